@@ -1,0 +1,44 @@
+export type BrokerId = number;
+export type Replicas = readonly BrokerId[];
+export type TopicPartition = { topic: string; partition: number };
+
+export type Broker = { id: BrokerId; rack?: string };
+
+/** While a partition moves, `replicas` is the target followed by the replicas that are leaving. */
+export type Partition = { leader: BrokerId | undefined; replicas: Replicas; isr: Replicas };
+
+export type Right = 'read' | 'describe' | 'alter' | 'describeConfigs' | 'alterConfigs';
+
+/** `partitions` is indexed by partition number. */
+export type Topic = { name: string; id: string; partitions: readonly Partition[]; rights: ReadonlySet<Right> };
+
+/** One broker's copy of the metadata, which trails the controller's. `brokers` holds only the live ones. */
+export type Layout = { clusterId: string; brokers: readonly Broker[]; topics: ReadonlyMap<string, Topic> };
+
+/** A reassignment in progress, as the controller lists it. */
+export type Move = TopicPartition & { replicas: Replicas; adding: Replicas; removing: Replicas };
+
+export type LogDir = {
+  path: string;
+  offline: boolean;
+  /** The volume that holds the directory, which it may share with others. */
+  volume?: { totalBytes: number; usableBytes: number };
+  /** Local bytes by topic and partition. */
+  sizes: ReadonlyMap<string, ReadonlyMap<number, number>>;
+};
+
+export type Resource = { type: 'topic' | 'broker'; name: string };
+
+/** `own` is false for a value that is inherited: from the cluster's default, a properties file or Kafka itself. */
+export type Setting = { value: string; own: boolean };
+export type Settings = Readonly<Record<string, Setting>>;
+
+export type Group = {
+  id: string;
+  protocol: 'classic' | 'consumer' | 'share' | 'streams';
+  /** Each live member's partitions by topic. A topic that is subscribed to but not yet assigned has none. */
+  members: readonly ReadonlyMap<string, readonly number[]>[];
+};
+
+/** Offsets are 64-bit, so they travel as strings. */
+export type Offset = TopicPartition & { offset: string };

@@ -1,0 +1,20 @@
+/** Something that the person who asked can put right. The message says how. */
+export class Refusal extends Error {
+  override name = 'Refusal';
+}
+
+/** Kafka understood a call and will not serve it: a missing right, a missing API or a policy. */
+export class Denied extends Refusal {
+  override name = 'Denied';
+}
+
+/** Kafka, Redis or Slack did not answer. A write that fails this way may still have been applied. */
+export class Unreachable extends Error {
+  override name = 'Unreachable';
+}
+
+/** For lookups that an invariant guarantees. */
+export function present<T>(value: T | undefined, what = 'a value'): T {
+  if (value === undefined) throw new Error(`Expected ${what}`);
+  return value;
+}

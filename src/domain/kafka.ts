@@ -1,0 +1,66 @@
+import type {
+  BrokerId,
+  Group,
+  Layout,
+  LogDir,
+  Move,
+  Offset,
+  Replicas,
+  Resource,
+  Right,
+  Settings,
+  TopicPartition,
+} from './cluster.ts';
+
+/** Why Kafka, or the way to one broker, failed one item. `code` is Kafka's name for the error, or UNREACHABLE. */
+export type Failure = { code: string; message: string; transient: boolean };
+
+export type Answer<T> = { ok: true; value: T } | { ok: false; failure: Failure };
+
+/**
+ * A call that fails as a whole throws `Unreachable` or `Denied`. One silent broker or one leaderless partition fails
+ * only its own items. Reading never creates a topic. An empty list asks for nothing and sends nothing.
+ */
+export type KafkaReader = {
+  /** Without names, every topic; with an empty list, just the brokers. Unknown and hidden topics are absent. */
+  layout(topics?: readonly string[]): Promise<Layout>;
+  moves(): Promise<Move[]>;
+  /** Without `only`, the sizes of every partition. */
+  logDirs(brokers: readonly BrokerId[], only?: readonly TopicPartition[]): Promise<Map<BrokerId, Answer<LogDir[]>>>;
+  /** One answer per resource, in order. Without `keys`, every setting. Unset and secret ones are absent. */
+  settings(resources: readonly Resource[], keys?: readonly string[]): Promise<Answer<Settings>[]>;
+  clusterRights(): Promise<ReadonlySet<Right>>;
+  /** Groups of every protocol that read topics, stopped ones included. Throws unless every live broker answers. */
+  groups(): Promise<Group[]>;
+  /** Each group's committed offsets. */
+  committed(groups: readonly string[]): Promise<Map<string, Offset[]>>;
+  /** High watermarks. A partition with no reachable leader is absent. */
+  endOffsets(partitions: readonly TopicPartition[]): Promise<Offset[]>;
+};
+
+export type Writes = {
+  /** `null` cancels the partition's move. Cancelling a move that has just ended is no failure. */
+  reassign: TopicPartition & { replicas: Replicas | null };
+  /** `null` deletes the setting. Settings that are not named are left alone. */
+  configure: { resource: Resource; settings: Readonly<Record<string, string | null>> };
+  /** `count` is the new total; `added` places each new partition. */
+  addPartitions: { topic: string; count: number; added: readonly Replicas[] };
+  /** A preferred election. One that is not needed is no failure. */
+  elect: TopicPartition;
+  /** For a group with no members. */
+  commit: Offset & { group: string };
+};
+
+export type Rejection<Item> = { item: Item; failure: Failure };
+
+/** Each call is sent once, never retried, and returns the items that Kafka did not take. */
+export type KafkaWriter = { [K in keyof Writes]: (items: readonly Writes[K][]) => Promise<Rejection<Writes[K]>[]> };
+
+export type Kafka = KafkaReader & KafkaWriter & { close(): Promise<void> };
+
+export type KafkaAccess = {
+  brokers: readonly string[];
+  /** PEM texts. An empty object trusts the system's authorities. */
+  tls?: { ca?: string; cert?: string; key?: string };
+  sasl?: { mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512'; username: string; password: string };
+};
