@@ -1,0 +1,14 @@
+import { present } from '../domain/errors.ts';
+
+export type Dice = { roll: () => number; pick: <T>(items: readonly T[]) => T };
+
+/** Seeded (Lehmer's generator), because the same input must give the same plan. `roll` is between 0 and 1. */
+export function diceOf(seed: number): Dice {
+  const modulus = 2 ** 31 - 1;
+  let state = 1 + ((Math.imul(seed + 1, 0x9e3779b1) >>> 0) % (modulus - 1));
+  function roll() {
+    state = (state * 48_271) % modulus;
+    return state / modulus;
+  }
+  return { roll, pick: (items) => present(items[Math.floor(roll() * items.length)]) };
+}

@@ -1,0 +1,14 @@
+import type { BrokerId, Replicas } from '../domain/cluster.ts';
+
+/** A broker as the planner sees it. Either every live site has a rack or none has. */
+export type Site = {
+  id: BrokerId;
+  rack?: string;
+  /** Only an open site receives. A closed one is alive and keeps what it has. */
+  state: 'open' | 'closed' | 'dead';
+  /** What it may still receive; absent means no limit. Bytes that leave give no room back, since they leave last. */
+  roomBytes?: number;
+};
+
+/** A partition. `bytes` is the size of one replica, or 0 when that is unknown. */
+export type Piece = { topic: string; partition: number; replicas: Replicas; isr: Replicas; bytes: number };
