@@ -1,6 +1,10 @@
 import { present } from '../domain/errors.ts';
 
-export type Dice = { roll: () => number; pick: <T>(items: readonly T[]) => T };
+export type Dice = {
+  roll: () => number;
+  pick: <T>(items: readonly T[]) => T;
+  shuffle: <T>(items: readonly T[]) => T[];
+};
 
 /** Seeded (Lehmer's generator), because the same input must give the same plan. `roll` is between 0 and 1. */
 export function diceOf(seed: number): Dice {
@@ -10,5 +14,14 @@ export function diceOf(seed: number): Dice {
     state = (state * 48_271) % modulus;
     return state / modulus;
   }
-  return { roll, pick: (items) => present(items[Math.floor(roll() * items.length)]) };
+  function shuffle<T>(items: readonly T[]): T[] {
+    const shuffled: T[] = [];
+    for (const item of items) {
+      const at = Math.floor(roll() * (shuffled.length + 1));
+      shuffled.push(shuffled[at] ?? item);
+      shuffled[at] = item;
+    }
+    return shuffled;
+  }
+  return { roll, shuffle, pick: (items) => present(items[Math.floor(roll() * items.length)]) };
 }

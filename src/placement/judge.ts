@@ -24,7 +24,7 @@ type Planned = Piece & { target: Replicas };
 export function judge(sites: readonly Site[], pieces: readonly Planned[]): Judgement {
   const rackOf = new Map(sites.filter((site) => site.state !== 'dead').map((site) => [site.id, site.rack]));
   const racks = new Set(rackOf.values()).size;
-  const open = new Set(sites.filter((site) => site.state === 'open').map((site) => site.id));
+  const open = new Set(sites.filter((site) => site.state === 'open' && !site.draining).map((site) => site.id));
   const loads = new Map(sites.map(({ id }) => [id, emptyLoad(id)]));
   const judgement: Judgement = {
     copiedBytes: 0,

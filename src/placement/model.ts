@@ -6,6 +6,8 @@ export type Site = {
   rack?: string;
   /** Only an open site receives. A closed one is alive and keeps what it has. */
   state: 'open' | 'closed' | 'dead';
+  /** It is being emptied, alive or dead. It receives nothing, whatever its state, and is given no leadership. */
+  draining?: boolean;
   /** What it may still receive; absent means no limit. Bytes that leave give no room back, since they leave last. */
   roomBytes?: number;
 };

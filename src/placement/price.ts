@@ -2,7 +2,7 @@ import { sumBy } from 'es-toolkit';
 import { type Board, type Draft, type Host, hasRoom, isInSync, liveInRack, siblingsOn } from './board.ts';
 
 /** Each harm outweighs all those below it. */
-export const HARM = { overfull: 16, dead: 8, lagging: 4, sameRack: 2, notLeader: 1 };
+const HARM = { overfull: 16, dead: 8, lagging: 4, sameRack: 2, notLeader: 1 };
 
 /** Bytes come first: a broker must be ten replicas lighter to make up for one average replica's bytes. */
 const COUNT_WEIGHT = 0.1;
@@ -17,7 +17,7 @@ export function harmOf(draft: Draft, host: Host): number {
 }
 
 /** The most replicas of one topic that a broker should be given. */
-const topicLimit = (fairReplicas: number): number => Math.ceil(1.25 * fairReplicas) + 1;
+export const topicLimit = (fairReplicas: number): number => Math.ceil(1.25 * fairReplicas - 1e-3) + 1;
 
 /** What one more replica adds to the unevenness, in two parts because `crowding` is the slower to look up. */
 export type Strain = Record<'load' | 'crowding', (draft: Draft, host: Host) => number>;
@@ -30,7 +30,7 @@ export function strainOn({ open, fixed, drafts }: Board, pileUp: number): Strain
   const meanReplicas = 1 + sumBy([...new Set(pieces.map((draft) => draft.topic))], (topic) => topic.replicas) / brokers;
   const byteWeight = 1 / meanBytes ** 2;
   return {
-    load: (draft, host) => byteWeight * draft.bytes * host.bytes + COUNT_WEIGHT * host.replicas,
+    load: (draft, host) => byteWeight * draft.bytes * host.load + COUNT_WEIGHT * host.replicas,
     crowding(draft, host) {
       const fullness = siblingsOn(draft, host) / topicLimit(draft.topic.replicas / brokers);
       return COUNT_WEIGHT * fullness * (fullness < 1 ? 1 : pileUp * meanReplicas);

@@ -71,3 +71,8 @@ export const clusters = ({ brokers, pieces, states = ['open'], room = fc.constan
 
 export const always = (arbitrary, check, numRuns = 200) =>
   fc.assert(fc.property(arbitrary, check), { seed: 1, numRuns });
+
+export const movedTo = (pieces, targets) =>
+  pieces.map((piece, at) => ({ ...piece, replicas: targets[at], isr: targets[at] }));
+
+export const racksOf = (sites, replicas) => new Set(replicas.map((id) => sites[id - 1].rack)).size;

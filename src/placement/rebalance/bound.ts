@@ -1,0 +1,88 @@
+import { groupBy, sumBy } from 'es-toolkit';
+import { type Board, entry, type Host, liveInRack, spreadOf } from '../board.ts';
+
+type Span = { low: number; high: number };
+
+/** The weight that a host began with, sorted by what the racks let it do. */
+type Stock = {
+  /** Its rack's only replica of a partition that must be in every rack, so it can only move within the rack. */
+  anchored: number;
+  /** The rest, which might leave the rack. */
+  loose: number;
+  /** Shares its rack with another replica of a partition that lacks a rack, so moving it may do two jobs at once. */
+  doubled: number;
+  /** Counted once for the rack: a partition that must be in every rack, and is in this one. */
+  covered: number;
+  /** Counted once for the rack: more replicas of a partition than the rack may keep. */
+  extra: number;
+  /** Counted once for the rack: a partition that lacks a rack, but not this one. */
+  unwanted: number;
+};
+
+/**
+ * The least weight that any plan must copy to bring every live host into its span, and to spread each partition as
+ * widely as the board has it now.
+ *
+ * Every copy lands in one rack and replaces a replica in one rack. So a plan copies at least the sum of what must land
+ * in each rack, and at least the sum of what must leave each. It also copies at least the rack repair, plus whatever
+ * part of either sum the repair cannot double as.
+ */
+export function lowerBound(board: Board, spanOf: (host: Host) => Span): number {
+  const live = board.hosts.filter((host) => host.state !== 'dead');
+  const { stockOf, least, most, repair, lacking } = takeStock(board, spreadOf(live));
+  const gainOf = (host: Host) => Math.max(0, spanOf(host).low - host.before.load);
+  const lossOf = (host: Host) => Math.max(0, host.before.load - spanOf(host).high);
+  const lossBeyond = (kind: keyof Stock) => (host: Host) => Math.max(0, lossOf(host) - stockOf(host)[kind]);
+
+  const needs = Object.values(groupBy(live, (host) => host.rack)).map((rack) => {
+    const stock = (kind: keyof Stock) => sumBy(rack, (host) => stockOf(host)[kind]);
+    const [gain, loss, held] = [sumBy(rack, gainOf), sumBy(rack, lossOf), stock('anchored') + stock('loose')];
+    const missing = least - stock('covered');
+    const overflow = missing + sumBy(rack, (host) => host.before.load - spanOf(host).high);
+    const shortfall = stock('extra') + sumBy(rack, (host) => spanOf(host).low - host.before.load);
+    const landing = Math.max(gain, shortfall, loss - (held - least), missing + sumBy(rack, lossBeyond('loose')));
+    return {
+      landing,
+      landingBesideRepair: Math.max(0, landing - (lacking - stock('unwanted'))),
+      leaving: Math.max(loss, overflow, gain - (most - held), stock('extra')),
+      leavingBesideRepair: Math.max(overflow - stock('doubled'), sumBy(rack, lossBeyond('doubled'))),
+    };
+  });
+  const total = (kind: keyof (typeof needs)[number]) => sumBy(needs, (need) => need[kind]);
+  return Math.max(
+    total('landing'),
+    total('leaving'),
+    repair + total('landingBesideRepair'),
+    repair + total('leavingBesideRepair'),
+  );
+}
+
+/** Of the movable weight, every rack must end with from `least` to `most`, and `lacking` is short of racks. */
+function takeStock({ drafts }: Board, racks: number) {
+  const stocks = new Map<Host, Stock>();
+  const nothing = () => ({ anchored: 0, loose: 0, doubled: 0, covered: 0, extra: 0, unwanted: 0 });
+  const totals = { stockOf: (host: Host) => entry(stocks, host, nothing), least: 0, most: 0, repair: 0, lacking: 0 };
+
+  for (const { before, hosts, weight } of drafts) {
+    const live = before.filter((host) => host.state !== 'dead');
+    const spread = spreadOf(hosts);
+    const lacking = spread - spreadOf(before);
+    const mostInRack = live.length - spread + 1;
+    if (spread === racks) totals.least += weight;
+    totals.most += weight * mostInRack;
+    if (lacking > 0) totals.lacking += weight;
+    totals.repair += weight * lacking;
+
+    live.forEach((host, at) => {
+      const stock = totals.stockOf(host);
+      const alone = liveInRack(live, host.rack) === 1;
+      const earlier = alone ? 0 : liveInRack(live.slice(0, at), host.rack);
+      stock[alone && spread === racks ? 'anchored' : 'loose'] += weight;
+      if (!alone && lacking > 0) stock.doubled += weight;
+      if (earlier === 0 && spread === racks) stock.covered += weight;
+      if (earlier === 0 && lacking > 0) stock.unwanted += weight;
+      if (earlier >= mostInRack) stock.extra += weight;
+    });
+  }
+  return totals;
+}

@@ -1,0 +1,91 @@
+import { meanBy, partition, sumBy } from 'es-toolkit';
+import { present } from '../../domain/errors.ts';
+import { assign, type Board, type Draft, isCopy } from '../board.ts';
+import { diceOf } from '../dice.ts';
+import { excessOf, isOutside } from './bands.ts';
+import { miscount, type Piles, pilesOn } from './blemishes.ts';
+import { lowerBound } from './bound.ts';
+import { unstack } from './lumps.ts';
+import { descend, shake } from './polish.ts';
+import { scoreOf } from './score.ts';
+import { isFree, isTidy, isUseful, makeWay, sweep } from './sweep.ts';
+
+type Style = {
+  /** Pieces above this part of a share are offered before the rest. */
+  lump: number;
+  /** Whether it will copy more to keep topics spread and counts fair. */
+  tidy: boolean;
+};
+
+/** Tried in turn until one keeps every promise, which the first usually does. */
+const STYLES: readonly Style[] = [
+  { lump: 0.2, tidy: true },
+  { lump: 0.03, tidy: true },
+  { lump: 0.1, tidy: false },
+  { lump: Infinity, tidy: true },
+  { lump: 0.1, tidy: true },
+  { lump: Infinity, tidy: false },
+];
+
+/** Effort is counted in work, never in time, so that a slow machine makes the same plan. */
+const EFFORT = 200_000;
+const SHAKES = 20_000;
+
+/** Brings the open hosts into their bands, copying as little as it can. The board's drafts come largest first. */
+export function level(board: Board, tolerance: number): void {
+  const turns = Math.min(STYLES.length, Math.ceil(EFFORT / board.drafts.length));
+  if (turns === 1) attempt(board, pilesOn(board), tolerance, 0);
+  else keepBest(board, pilesOn(board), tolerance, turns);
+}
+
+function keepBest(board: Board, piles: Piles, tolerance: number, turns: number): void {
+  const { open, drafts } = board;
+  const score = scoreOf(board, piles, tolerance, true);
+  const beganOutside = open.filter((host) => excessOf(host, host.before.load) > 0);
+  const budget = 1.05 * lowerBound(board, (host) => host.band) + medianOf(drafts) * beganOutside.length;
+  const restart = bookmark(drafts);
+  let best = { total: Infinity, restore: restart };
+  for (let turn = 0; turn < turns; turn++) {
+    restart();
+    attempt(board, piles, tolerance, turn);
+    const copied = sumBy(drafts, (draft) => sumBy(draft.hosts, (host) => (isCopy(draft, host) ? draft.weight : 0)));
+    const [balanced, cheap] = [!open.some(isOutside), copied <= budget];
+    if (balanced && cheap && piles.count() === 0 && open.every((host) => miscount(host, host.replicas) === 0)) return;
+    const total = copied + score.burden() + (balanced ? 0 : budget) + (cheap ? 0 : budget / 4);
+    if (total < best.total) best = { total, restore: bookmark(drafts) };
+  }
+  best.restore();
+}
+
+function attempt(board: Board, piles: Piles, tolerance: number, turn: number): void {
+  const { open, drafts } = board;
+  const { lump, tidy } = present(STYLES[turn]);
+  const dice = diceOf(turn);
+  const share = meanBy(open, (host) => host.band.share);
+  const [lumps, rest] = partition(drafts, (draft) => draft.weight > lump * share);
+  const offer = { drafts: lumps.concat(dice.shuffle(rest)), overshoot: medianOf(drafts), admits: isUseful };
+
+  unstack(board, lumps);
+  const copies = drafts.filter((draft) => draft.hosts.some((host) => isCopy(draft, host)));
+  sweep(open, { drafts: dice.shuffle(copies), overshoot: Infinity, admits: isFree });
+  if (tidy) sweep(open, { ...offer, admits: isTidy(piles) });
+  sweep(open, offer);
+  sweep(open, { ...offer, drafts: drafts.toReversed(), overshoot: Infinity });
+  makeWay(open, offer);
+
+  const score = scoreOf(board, piles, tolerance, tidy);
+  descend(board, piles, score);
+  if (drafts.length > SHAKES && !open.some(isOutside)) return;
+  shake(board, score, dice, Math.min(SHAKES, 200 * drafts.length));
+  descend(board, piles, score);
+}
+
+const medianOf = (sorted: readonly Draft[]): number => sorted[sorted.length >> 1]?.weight ?? 0;
+
+/** Returns a function that puts every draft back where it is now. */
+function bookmark(drafts: readonly Draft[]): () => void {
+  const saved = drafts.map((draft) => ({ draft, hosts: draft.hosts.slice() }));
+  return () => {
+    for (const { draft, hosts } of saved) assign(draft, hosts);
+  };
+}

@@ -1,0 +1,88 @@
+/**
+ * The bulk of a rebalance. Partitions are offered in shuffled order, so each taker gets a slice of every topic and
+ * of every size. A byte that goes from above one band to below another does the work of two, so those go first.
+ * Only then do hosts inside their bands give or take, the least central first.
+ */
+import { type Draft, type Host, isCopy, mayShift, shift } from '../board.ts';
+import { isOutside } from './bands.ts';
+import type { Piles } from './blemishes.ts';
+
+/** How far into its band a host will go, as a giver and as a taker: 0 is the near edge, and 1 the far one. */
+type Depths = readonly [giver: number, taker: number];
+
+const bothWays = (one: number, other: number): Depths[] => [
+  [one, other],
+  [other, one],
+];
+const DEPTHS: readonly Depths[] = [[0, 0], ...[0.2, 0.35, 0.5, 1].flatMap((depth) => bothWays(depth, 0))];
+
+/** How far a new broker's part of its fair count may drift from its part of its share. */
+const SKEW = 0.3;
+
+/** An offer of `drafts`, in order, by which a host may go up to `overshoot` further than it needs. */
+export type Offer = {
+  drafts: readonly Draft[];
+  overshoot: number;
+  admits: (draft: Draft, from: Host, to: Host) => boolean;
+};
+
+export function sweep(open: readonly Host[], offer: Offer): void {
+  for (const depths of DEPTHS) pass(open, offer, depths);
+}
+
+/** When racks leave a host no partner with space, those at the edges of their bands step back, a little at a time. */
+export function makeWay(open: readonly Host[], offer: Offer): void {
+  for (const depth of [0.03, 0.1, 0.25, 0.5]) {
+    if (!open.some(isOutside)) return;
+    if (open.some((host) => host.load > host.band.high)) pass(open, offer, [depth, 0.5]);
+    if (open.some((host) => host.load < host.band.low)) pass(open, offer, [0.5, depth]);
+    sweep(open, offer);
+  }
+}
+
+function pass(open: readonly Host[], { drafts, overshoot, admits }: Offer, [giver, taker]: Depths): void {
+  const surplus = ({ load, band }: Host) => load - band.high + giver * (band.high - band.low);
+  const lack = ({ load, band }: Host) => band.low - load + taker * (band.high - band.low);
+  const neediestFirst = (hosts: readonly Host[]) =>
+    hosts.filter((host) => lack(host) > 0).sort((a, b) => lack(b) - lack(a));
+
+  let givers = open.filter((host) => surplus(host) > 0).length;
+  let takers = neediestFirst(open);
+  for (const draft of drafts) {
+    if (givers === 0 || takers.length === 0) return;
+    const { weight } = draft;
+    const gives = (host: Host) =>
+      surplus(host) > 0 && weight <= surplus(host) + overshoot && host.load - weight >= host.band.low;
+    const takes = (host: Host) => weight <= lack(host) + overshoot && host.load + weight <= host.band.high;
+    if (!draft.hosts.some(gives)) continue;
+
+    for (const from of draft.hosts.filter(gives).sort((a, b) => surplus(b) - surplus(a))) {
+      const to = takers.find((host) => takes(host) && mayShift(draft, from, host) && admits(draft, from, host));
+      if (!to) continue;
+      shift(draft, from, to);
+      if (surplus(from) <= 0) givers--;
+      takers = neediestFirst(takers);
+    }
+  }
+}
+
+/** Sends elsewhere a replica that is being copied anyway, or keeps one that was to leave. */
+export const isFree: Offer['admits'] = (draft, from, to) =>
+  draft.weight > 0 && (isCopy(draft, from) || !isCopy(draft, to));
+
+/** A replica under a hundredth of the average is moved only if that evens out the counts. */
+export const isUseful: Offer['admits'] = ({ weight }, from, to) =>
+  100 * weight * to.band.fairReplicas > to.band.share ||
+  (from.replicas > from.band.fairReplicas && to.replicas < to.band.fairReplicas);
+
+/** Keeps topics under their limits, and a new broker's count in step with its load. */
+export function isTidy(piles: Piles): Offer['admits'] {
+  const skew = ({ band }: Host, load: number, replicas: number) =>
+    Math.abs(replicas / band.fairReplicas - load / band.share);
+  return (draft, from, to) => {
+    const inStep =
+      to.before.replicas > 0 ||
+      skew(to, to.load + draft.weight, to.replicas + 1) <= Math.max(SKEW, skew(to, to.load, to.replicas));
+    return inStep && isUseful(draft, from, to) && piles.headroom(draft, to) > 0;
+  };
+}
