@@ -7,7 +7,7 @@ import type { Piece, Site } from '../src/placement/model.ts';
 import { type Rebalance, rebalance } from '../src/placement/rebalance/rebalance.ts';
 import type { Cluster } from './clusters.ts';
 
-export type Rule = 'faults' | 'racks' | 'bands' | 'bound' | 'cost' | 'counts' | 'topics' | 'leaders' | 'rerun';
+type Rule = 'faults' | 'racks' | 'bands' | 'bound' | 'cost' | 'counts' | 'topics' | 'leaders' | 'rerun';
 
 /** Bands are only promised where the cluster is `fine`: no partition exceeds the tolerance times a share. */
 export type Verdict = { fine: boolean; missed: Rule[]; copied: number; bound: number };

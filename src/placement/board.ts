@@ -3,7 +3,7 @@ import { present } from '../domain/errors.ts';
 import type { Piece, Site } from './model.ts';
 
 /** Where a rebalance should leave a host: its load from `low` to `high`, and ideally at `share`. */
-export type Band = { share: number; low: number; high: number; fairReplicas: number };
+type Band = { share: number; low: number; high: number; fairReplicas: number };
 
 /** A site with running totals. Sites without racks all share one. */
 export type Host = {
@@ -135,6 +135,8 @@ const noSiblings = () => ({ had: 0, has: 0 });
 export const siblingsOn = (draft: Draft, host: Host): number => draft.topic.on.get(host)?.has ?? 0;
 
 export const isCopy = (draft: Draft, host: Host): boolean => !draft.before.includes(host);
+
+export const isCopied = (draft: Draft): boolean => draft.hosts.some((host) => isCopy(draft, host));
 
 export const hasRoom = (draft: Draft, host: Host): boolean =>
   draft.bytes <= Math.max(0, host.roomBytes) || !isCopy(draft, host);

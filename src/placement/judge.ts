@@ -46,22 +46,17 @@ export function judge(sites: readonly Site[], pieces: readonly Planned[]): Judge
     const spread = new Set(live.map((id) => rackOf.get(id))).size;
     if (spread < Math.min(live.length, racks)) judgement.shortOfRacks.push({ topic, partition });
 
-    for (const [at, broker] of target.entries()) {
-      if (target.indexOf(broker) < at) judgement.faults.push({ topic, partition, kind: 'duplicate', broker });
-    }
-    for (const broker of added) {
-      if (!open.has(broker)) judgement.faults.push({ topic, partition, kind: 'not-open', broker });
-    }
+    target.forEach((broker, at) => {
+      const fault = (kind: Fault['kind']) => judgement.faults.push({ topic, partition, kind, broker });
+      if (target.indexOf(broker) < at) fault('duplicate');
+      else if (added.includes(broker) && !open.has(broker)) fault('not-open');
+    });
 
     weigh(loads, 'before', replicas, bytes);
     weigh(loads, 'after', target, bytes);
     // Copies come from the leader, which is taken to be the first live replica in sync.
-    countTraffic(
-      loads,
-      replicas.find((id) => rackOf.has(id) && piece.isr.includes(id)),
-      added,
-      bytes,
-    );
+    const leader = replicas.find((id) => rackOf.has(id) && piece.isr.includes(id));
+    countTraffic(loads, leader, added, bytes);
   }
   return judgement;
 }

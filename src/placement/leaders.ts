@@ -22,7 +22,14 @@ import {
 } from './board.ts';
 import type { Piece, Site } from './model.ts';
 
-type Node = { readonly host: Host; leads: number; readonly edges: Map<number, Edge> };
+/** `cost` and `via` give the cheapest route from the source that is being relieved. */
+type Node = {
+  readonly host: Host;
+  readonly edges: Map<number, Edge>;
+  leads: number;
+  cost: number;
+  via: Edge | undefined;
+};
 type Edge = { readonly from: Node; readonly to: Node; readonly cost: number; readonly races: Set<Race> };
 type Race = {
   readonly draft: Draft;
@@ -30,7 +37,6 @@ type Race = {
   readonly candidates: readonly Node[];
   leader: Node;
 };
-type Route = { cost: number; last?: Edge };
 
 /** One reordering for each of `movable`. A leader that is dead, lagging or draining is replaced where it can be. */
 export function evenLeaders(sites: readonly Site[], fixed: readonly Piece[], movable: readonly Piece[]): Replicas[] {
@@ -39,8 +45,9 @@ export function evenLeaders(sites: readonly Site[], fixed: readonly Piece[], mov
 
 /** The board's targets. Of the drafts that `mayChange`, any replica may lead that will be in sync after the move. */
 export function withEvenLeaders(board: Board, mayChange: (draft: Draft) => boolean): Replicas[] {
-  const nodes = new Map(board.hosts.map((host): [Host, Node] => [host, { host, leads: 0, edges: new Map() }]));
-  const nodeOf = (host: Host) => present(nodes.get(host));
+  const nodes = board.hosts.map((host): Node => ({ host, edges: new Map(), leads: 0, cost: 0, via: undefined }));
+  const byHost = new Map(nodes.map((node) => [node.host, node]));
+  const nodeOf = (host: Host) => present(byHost.get(host));
   for (const [leader] of board.fixed.map((draft) => draft.before)) if (leader) nodeOf(leader).leads++;
 
   const races = board.drafts.map((draft) => raceFor(draft, mayChange(draft), nodeOf));
@@ -48,7 +55,7 @@ export function withEvenLeaders(board: Board, mayChange: (draft: Draft) => boole
 
   for (let flowed = true; flowed; ) {
     flowed = false;
-    for (const source of [...nodes.values()].sort((a, b) => b.leads - a.leads)) while (relieve(source)) flowed = true;
+    for (const source of nodes.toSorted((a, b) => b.leads - a.leads)) while (relieve(source, nodes)) flowed = true;
   }
   return races.map(({ order, leader }) => idsOf([leader.host, ...order.filter((host) => host !== leader.host)]));
 }
@@ -75,17 +82,19 @@ function enter(race: Race, change: 1 | -1): void {
 }
 
 /** Levels the source with the brokers below it, nearest first. Says whether anything moved. */
-function relieve(source: Node): boolean {
+function relieve(source: Node, nodes: readonly Node[]): boolean {
   const atFirst = source.leads;
-  const routes = cheapestRoutes(source);
-  const below = [...routes].filter(([node]) => node.leads < atFirst || node === source);
-  const level = meanBy(below, ([node]) => node.leads);
+  if (nodes.every((node) => node.leads >= atFirst)) return false;
+  findRoutes(source, nodes);
+  const below = nodes.filter((node) => node.cost < Infinity && node.leads < atFirst);
+  const level = meanBy([source, ...below], (node) => node.leads);
 
-  for (const [sink, { cost }] of below.sort(([a, toA], [b, toB]) => toA.cost - toB.cost || a.leads - b.leads)) {
+  for (const sink of below.sort((a, b) => a.cost - b.cost || a.leads - b.leads)) {
     const path: Edge[] = [];
-    for (let edge = routes.get(sink)?.last; edge; edge = routes.get(edge.from)?.last) path.unshift(edge);
+    for (let edge = sink.via; edge; edge = edge.from.via) path.unshift(edge);
     // Between counts one apart a handover is no more even, but it may undo a change.
-    const helps = () => source.leads - sink.leads >= (cost < 0 ? 1 : 2) && source.leads > level && sink.leads < level;
+    const helps = () =>
+      source.leads - sink.leads >= (sink.cost < 0 ? 1 : 2) && source.leads > level && sink.leads < level;
     while (helps() && path.every((edge) => edge.races.size > 0)) path.forEach(handOver);
   }
   return source.leads < atFirst;
@@ -99,18 +108,17 @@ function handOver({ races, to }: Edge): void {
 }
 
 /** Bellman-Ford, since costs can be negative. A Set that is added to while it is read serves as the queue. */
-function cheapestRoutes(source: Node): Map<Node, Route> {
-  const routes = new Map<Node, Route>([[source, { cost: 0 }]]);
+function findRoutes(source: Node, nodes: readonly Node[]): void {
+  for (const node of nodes) [node.cost, node.via] = [node === source ? 0 : Infinity, undefined];
   const queue = new Set([source]);
   for (const node of queue) {
     queue.delete(node);
-    const soFar = present(routes.get(node)).cost;
     for (const edge of node.edges.values()) {
-      const cost = soFar + edge.cost;
-      if (edge.races.size === 0 || cost >= (routes.get(edge.to)?.cost ?? Infinity)) continue;
-      routes.set(edge.to, { cost, last: edge });
+      const cost = node.cost + edge.cost;
+      if (cost >= edge.to.cost || edge.races.size === 0) continue;
+      edge.to.cost = cost;
+      edge.to.via = edge;
       queue.add(edge.to);
     }
   }
-  return routes;
 }

@@ -1,8 +1,8 @@
 import { sumBy } from 'es-toolkit';
 import { type Board, type Draft, type Host, hasRoom, isInSync, liveInRack, siblingsOn } from './board.ts';
 
-/** Each harm outweighs all those below it. */
-const HARM = { overfull: 16, dead: 8, lagging: 4, sameRack: 2, notLeader: 1 };
+/** Each harm outweighs all those below it, even summed over the few replicas of a trade. */
+const HARM = { overfull: 10_000, dead: 1000, lagging: 100, sameRack: 10, notLeader: 1 };
 
 /** Bytes come first: a broker must be ten replicas lighter to make up for one average replica's bytes. */
 const COUNT_WEIGHT = 0.1;

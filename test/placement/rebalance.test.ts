@@ -1,4 +1,4 @@
-import { mean, range, sum, sumBy } from 'es-toolkit';
+import { groupBy, mean, range, sum, sumBy } from 'es-toolkit';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { clusterOf, shapeOf } from '../../bench/clusters.ts';
@@ -215,6 +215,29 @@ describe('on tiny clusters', () => {
         expect(overfills(sites, plan)).toBe(false);
         expect(plan.targets.map((target) => target.length)).toEqual(pieces.map((piece) => piece.replicas.length));
         expect(balanced(sites.toReversed(), pieces.toReversed(), [fixed]).targets.reverse()).toEqual(plan.targets);
+      },
+      60,
+    ));
+
+  test('the largest share is the most that the racks force on any set of them', () =>
+    always(
+      tiny({ brokers: 8, pieces: 12 }),
+      ({ sites, pieces }) => {
+        const racks = Object.values(groupBy(sites, (site) => site.rack));
+        const forcedOn = (set) => {
+          const brokers = set.flat().length;
+          const forced = ({ replicas: { length } }) =>
+            length <= racks.length
+              ? Math.max(0, length - (racks.length - set.length))
+              : Math.max(set.length, length - (sites.length - brokers));
+          return sumBy(pieces, forced) / brokers;
+        };
+        const sets = racks.flatMap((_, at) => subsets(racks, at + 1));
+        const { shares } = balanced(
+          sites,
+          pieces.map((piece) => ({ ...piece, bytes: 0 })),
+        );
+        expect(Math.max(...shares)).toBeCloseTo(Math.max(...sets.map(forcedOn)), 2);
       },
       60,
     ));

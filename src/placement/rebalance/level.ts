@@ -1,6 +1,6 @@
 import { meanBy, partition, sumBy } from 'es-toolkit';
 import { present } from '../../domain/errors.ts';
-import { assign, type Board, type Draft, isCopy } from '../board.ts';
+import { assign, type Board, type Draft, isCopied, isCopy } from '../board.ts';
 import { diceOf } from '../dice.ts';
 import { excessOf, isOutside } from './bands.ts';
 import { miscount, type Piles, pilesOn } from './blemishes.ts';
@@ -66,7 +66,7 @@ function attempt(board: Board, piles: Piles, tolerance: number, turn: number): v
   const offer = { drafts: lumps.concat(dice.shuffle(rest)), overshoot: medianOf(drafts), admits: isUseful };
 
   unstack(board, lumps);
-  const copies = drafts.filter((draft) => draft.hosts.some((host) => isCopy(draft, host)));
+  const copies = drafts.filter(isCopied);
   sweep(open, { drafts: dice.shuffle(copies), overshoot: Infinity, admits: isFree });
   if (tidy) sweep(open, { ...offer, admits: isTidy(piles) });
   sweep(open, offer);
@@ -75,6 +75,7 @@ function attempt(board: Board, piles: Piles, tolerance: number, turn: number): v
 
   const score = scoreOf(board, piles, tolerance, tidy);
   descend(board, piles, score);
+  // Among so many partitions the sweeps find close fits, and there is nothing left for a shake to save.
   if (drafts.length > SHAKES && !open.some(isOutside)) return;
   shake(board, score, dice, Math.min(SHAKES, 200 * drafts.length));
   descend(board, piles, score);

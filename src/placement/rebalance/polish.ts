@@ -1,4 +1,4 @@
-import { type Board, type Draft, entry, type Host, isCopy, mayShift, shift } from '../board.ts';
+import { type Board, type Draft, entry, type Host, isCopied, isCopy, mayShift, shift } from '../board.ts';
 import type { Dice } from '../dice.ts';
 import { isOutside } from './bands.ts';
 import { miscount, type Piles } from './blemishes.ts';
@@ -12,10 +12,11 @@ const isAmiss = (host: Host) => isOutside(host) || miscount(host, host.replicas)
 
 /** Takes single shifts that lower the score: those that involve a host or a pile that is amiss, or undo a copy. */
 export function descend({ open, drafts }: Board, piles: Piles, score: Score): void {
+  const copied = drafts.filter(isCopied);
   for (let pass = 0, moved = true; moved && pass < PASSES; pass++) {
     moved = false;
     const amiss = open.filter(isAmiss);
-    for (const draft of drafts) {
+    for (const draft of amiss.length > 0 ? drafts : copied) {
       for (const from of draft.hosts) {
         const copy = isCopy(draft, from);
         const misplaced = isAmiss(from) || (copy && piles.headroom(draft, from) < 0);

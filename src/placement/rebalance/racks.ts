@@ -2,7 +2,7 @@ import { maxBy } from 'es-toolkit';
 import { type Board, type Draft, type Host, largestFirst, lift, liveInRack, spreadOf } from '../board.ts';
 import { fill, type Vacancy } from '../fill.ts';
 
-/** Gives each partition the racks that it lacks, one copy for each. A replica stays if they have no room. Says if any did. */
+/** Gives each partition the racks that it lacks, one copy for each, where there is room. Says whether any gained. */
 export function repairRacks(board: Board): boolean {
   const racks = [...new Set(board.open.map((host) => host.rack))];
   const widest = spreadOf(board.hosts);
