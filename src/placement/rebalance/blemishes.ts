@@ -2,12 +2,15 @@ import { countBy, sumBy } from 'es-toolkit';
 import { present } from '../../domain/errors.ts';
 import type { Board, Draft, Host } from '../board.ts';
 import { topicLimit } from '../price.ts';
+import { isOutside } from './bands.ts';
 
 /** By how many replicas a host that began empty would miss half to one and a half times its fair count. */
 export function miscount({ before, band }: Host, replicas: number): number {
   if (before.replicas > 0) return 0;
   return Math.max(0, Math.abs(replicas - band.fairReplicas) - band.fairReplicas / 2);
 }
+
+export const isAmiss = (host: Host): boolean => isOutside(host) || miscount(host, host.replicas) > 0;
 
 /** Watches for topics that pile up on one host. */
 export type Piles = {

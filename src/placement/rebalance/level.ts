@@ -3,11 +3,12 @@ import { present } from '../../domain/errors.ts';
 import { assign, type Board, type Draft, isCopied, isCopy } from '../board.ts';
 import { diceOf } from '../dice.ts';
 import { excessOf, isOutside } from './bands.ts';
-import { miscount, type Piles, pilesOn } from './blemishes.ts';
+import { isAmiss, type Piles, pilesOn } from './blemishes.ts';
 import { lowerBound } from './bound.ts';
+import { descend } from './descend.ts';
 import { unstack } from './lumps.ts';
-import { descend, shake } from './polish.ts';
 import { scoreOf } from './score.ts';
+import { shake } from './shake.ts';
 import { isFree, isTidy, isUseful, makeWay, sweep } from './sweep.ts';
 
 type Style = {
@@ -50,7 +51,7 @@ function keepBest(board: Board, piles: Piles, tolerance: number, turns: number):
     attempt(board, piles, tolerance, turn);
     const copied = sumBy(drafts, (draft) => sumBy(draft.hosts, (host) => (isCopy(draft, host) ? draft.weight : 0)));
     const [balanced, cheap] = [!open.some(isOutside), copied <= budget];
-    if (balanced && cheap && piles.count() === 0 && open.every((host) => miscount(host, host.replicas) === 0)) return;
+    if (cheap && isFlawless(board, piles)) return;
     const total = copied + score.burden() + (balanced ? 0 : budget) + (cheap ? 0 : budget / 4);
     if (total < best.total) best = { total, restore: bookmark(drafts) };
   }
@@ -75,11 +76,13 @@ function attempt(board: Board, piles: Piles, tolerance: number, turn: number): v
 
   const score = scoreOf(board, piles, tolerance, tidy);
   descend(board, piles, score);
-  // Among so many partitions the sweeps find close fits, and there is nothing left for a shake to save.
-  if (drafts.length > SHAKES && !open.some(isOutside)) return;
-  shake(board, score, dice, Math.min(SHAKES, 200 * drafts.length));
+  // Among very many partitions the sweeps find close fits, which leaves a shake nothing to save.
+  if (drafts.length > SHAKES && isFlawless(board, piles)) return;
+  shake(board, piles, score, dice, Math.min(SHAKES, 200 * drafts.length));
   descend(board, piles, score);
 }
+
+const isFlawless = ({ open }: Board, piles: Piles): boolean => !open.some(isAmiss) && piles.count() === 0;
 
 const medianOf = (sorted: readonly Draft[]): number => sorted[sorted.length >> 1]?.weight ?? 0;
 

@@ -9,6 +9,9 @@ const EXCESS_PRICE = 10;
 /** Breaks ties: fewer copies, loads nearer to shares, counts nearer to fair. Weights are whole numbers. */
 const NUDGE = 0.01;
 
+/** A score that falls by less than this has only been rounded. */
+export const GAIN = 1e-3;
+
 /** How good the hosts' loads are, in units of weight copied. Lower is better. */
 export type Score = {
   /** Everything but the copying itself. */
