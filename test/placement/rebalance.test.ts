@@ -152,6 +152,27 @@ describe('racks', () => {
     expect(after(plan, 'replicas')).toEqual([1, 1, 1, 1]);
   });
 
+  test('may leave a broker no partner, and then load is passed along a chain', () => {
+    // Broker 1 holds only partitions that must stay in its rack, where broker 2 is already full.
+    const pieces = [
+      ...topicOf(
+        'wide',
+        range(16).map(() => [1, 3]),
+      ),
+      ...topicOf(
+        'narrow',
+        range(14).map(() => [2]),
+      ),
+      ...topicOf(
+        'rest',
+        range(10).map(() => [4]),
+      ),
+    ];
+    const plan = balanced(sitesIn('aabb'), pieces);
+    expect(after(plan, 'replicas')).toEqual([14, 14, 14, 14]);
+    expect(plan.copies).toBe(6);
+  });
+
   test('are left as they are when the missing rack has no room', () => {
     expect(balanced(sitesIn('aab', { 3: { roomBytes: 9 } }), topicOf('t', [[1, 2]], 10)).copies).toBe(0);
   });

@@ -7,9 +7,10 @@ import { isAmiss, type Piles, pilesOn } from './blemishes.ts';
 import { lowerBound } from './bound.ts';
 import { descend } from './descend.ts';
 import { unstack } from './lumps.ts';
+import { relay } from './relay.ts';
 import { scoreOf } from './score.ts';
 import { shake } from './shake.ts';
-import { isFree, isTidy, isUseful, makeWay, sweep } from './sweep.ts';
+import { isFree, isTidy, isUseful, sweep } from './sweep.ts';
 
 type Style = {
   /** Pieces above this part of a share are offered before the rest. */
@@ -72,7 +73,7 @@ function attempt(board: Board, piles: Piles, tolerance: number, turn: number): v
   if (tidy) sweep(open, { ...offer, admits: isTidy(piles) });
   sweep(open, offer);
   sweep(open, { ...offer, drafts: drafts.toReversed(), overshoot: Infinity });
-  makeWay(open, offer);
+  relay(open, offer.drafts);
 
   const score = scoreOf(board, piles, tolerance, tidy);
   descend(board, piles, score);

@@ -4,23 +4,22 @@
  * Only then do hosts inside their bands give or take, the least central first.
  */
 import { type Draft, type Host, isCopy, mayShift, shift } from '../board.ts';
-import { isOutside } from './bands.ts';
 import type { Piles } from './blemishes.ts';
 
 /** How far into its band a host will go, as a giver and as a taker: 0 is the near edge, and 1 the far one. */
 type Depths = readonly [giver: number, taker: number];
 
-const bothWays = (one: number, other: number): Depths[] => [
-  [one, other],
-  [other, one],
+const deeper = (depth: number): Depths[] => [
+  [depth, 0],
+  [0, depth],
 ];
-const DEPTHS: readonly Depths[] = [[0, 0], ...[0.2, 0.35, 0.5, 1].flatMap((depth) => bothWays(depth, 0))];
+const DEPTHS: readonly Depths[] = [[0, 0], ...[0.2, 0.35, 0.5, 1].flatMap(deeper)];
 
 /** How far a new broker's part of its fair count may drift from its part of its share. */
 const SKEW = 0.3;
 
 /** An offer of `drafts`, in order, by which a host may go up to `overshoot` further than it needs. */
-export type Offer = {
+type Offer = {
   drafts: readonly Draft[];
   overshoot: number;
   admits: (draft: Draft, from: Host, to: Host) => boolean;
@@ -28,16 +27,6 @@ export type Offer = {
 
 export function sweep(open: readonly Host[], offer: Offer): void {
   for (const depths of DEPTHS) pass(open, offer, depths);
-}
-
-/** When racks leave a host no partner with space, those at the edges of their bands step back, a little at a time. */
-export function makeWay(open: readonly Host[], offer: Offer): void {
-  for (const depth of [0.03, 0.1, 0.25, 0.5]) {
-    if (!open.some(isOutside)) return;
-    if (open.some((host) => host.load > host.band.high)) pass(open, offer, [depth, 0.5]);
-    if (open.some((host) => host.load < host.band.low)) pass(open, offer, [0.5, depth]);
-    sweep(open, offer);
-  }
 }
 
 function pass(open: readonly Host[], { drafts, overshoot, admits }: Offer, [giver, taker]: Depths): void {
