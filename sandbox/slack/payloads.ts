@@ -1,0 +1,64 @@
+import type { Button } from './block-kit.ts';
+import { bot, type ChannelId, channels, team, type UserId, users } from './directory.ts';
+import type { Field } from './forms.ts';
+import { escapeEntities } from './mrkdwn.ts';
+import { type Message, type Modal, onTheWire } from './workspace.ts';
+
+const channelName = (id: ChannelId) => (channels[id].isPrivate ? 'privategroup' : channels[id].name);
+
+export function slashCommand(user: UserId, channel: ChannelId, command: string, text: string) {
+  return {
+    api_app_id: bot.appId,
+    team_id: team.id,
+    team_domain: team.domain,
+    is_enterprise_install: 'false',
+    channel_id: channel,
+    channel_name: channelName(channel),
+    user_id: user,
+    user_name: users[user].handle,
+    command,
+    text: escapeEntities(text),
+  };
+}
+
+/** `team` is ours even when an outsider clicks: only `user.team_id` tells. */
+function interaction(type: string, user: UserId) {
+  const { handle, teamId } = users[user];
+  return {
+    type,
+    api_app_id: bot.appId,
+    team: { id: team.id, domain: team.domain },
+    enterprise: null,
+    is_enterprise_install: false,
+    user: { id: user, username: handle, name: handle, team_id: teamId },
+  };
+}
+
+export function blockActions(user: UserId, message: Message, block_id: string, button: Button) {
+  const { channel, ts, thread_ts, visibleTo } = message;
+  const { confirm, action_id = 'unnamed', ...shown } = button;
+  return {
+    ...interaction('block_actions', user),
+    container: { type: 'message', message_ts: ts, thread_ts, channel_id: channel, is_ephemeral: Boolean(visibleTo) },
+    channel: { id: channel, name: channelName(channel) },
+    // Slack keeps no copy of an ephemeral message, so it cannot send one back.
+    message: visibleTo ? undefined : onTheWire(message),
+    state: { values: {} },
+    actions: [{ ...shown, action_id, block_id, action_ts: (Date.now() / 1000).toFixed(6) }],
+  };
+}
+
+export function viewEvent(type: 'view_submission' | 'view_closed', user: UserId, modal: Modal, fields: Field[]) {
+  const { errors, ...view } = modal;
+  const values = Object.fromEntries(
+    fields.map(({ blockId, actionId, value }) => [
+      blockId,
+      { [actionId]: { type: 'plain_text_input', value: value || null } },
+    ]),
+  );
+  return {
+    ...interaction(type, user),
+    view: { private_metadata: '', callback_id: '', ...view, team_id: team.id, app_id: bot.appId, state: { values } },
+    response_urls: [],
+  };
+}

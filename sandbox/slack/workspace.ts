@@ -1,0 +1,105 @@
+import { EventEmitter } from 'node:events';
+import type { Block, ModalView } from './block-kit.ts';
+import { bot, type ChannelId, channels, isChannel, type UserId } from './directory.ts';
+import { SlackError } from './slack-error.ts';
+
+export interface Attachment {
+  readonly id: string;
+  readonly name: string;
+  readonly title: string;
+  readonly content: string;
+}
+
+/** Never changed in place: whoever holds one keeps seeing it as it was. */
+export interface Message {
+  readonly channel: ChannelId;
+  readonly ts: string;
+  readonly user: string;
+  readonly text: string;
+  readonly mrkdwn?: boolean;
+  readonly blocks?: Block[];
+  readonly files?: Attachment[];
+  readonly metadata?: unknown;
+  readonly thread_ts?: string;
+  readonly reply_broadcast?: boolean;
+  readonly edited?: boolean;
+  /** Set on an ephemeral message. */
+  readonly visibleTo?: UserId;
+}
+
+export interface Modal extends ModalView {
+  readonly id: string;
+  /** What is wrong with the last submission, by block id. */
+  readonly errors: Record<string, string>;
+}
+
+export interface Snapshot {
+  readonly messages: Message[];
+  readonly modals: Partial<Record<UserId, Modal>>;
+}
+
+/** Everything that people can see. */
+export class Workspace extends EventEmitter<{ change: [] }> {
+  readonly #messages = new Map<string, Message>();
+  readonly #modals: Snapshot['modals'] = {};
+  #lastMicroseconds = 0;
+
+  snapshot(): Snapshot {
+    return { messages: [...this.#messages.values()], modals: { ...this.#modals } };
+  }
+
+  find(ts: string): Message | undefined {
+    return this.#messages.get(ts);
+  }
+
+  post(draft: Omit<Message, 'ts' | 'user'>, user: string = bot.userId): Message {
+    const thread_ts = draft.thread_ts && this.#rootOf(draft.channel, draft.thread_ts);
+    return this.#store({ ...draft, user, thread_ts, ts: this.#nextTs() });
+  }
+
+  edit(message: Message, changes: Partial<Message>): Message {
+    return this.#store({ ...message, ...changes, edited: true });
+  }
+
+  delete(message: Message): void {
+    this.#messages.delete(message.ts);
+    this.emit('change');
+  }
+
+  modal(user: UserId): Modal | undefined {
+    return this.#modals[user];
+  }
+
+  setModal(user: UserId, modal: Modal | undefined): void {
+    this.#modals[user] = modal;
+    this.emit('change');
+  }
+
+  #store(message: Message): Message {
+    this.#messages.set(message.ts, message);
+    this.emit('change');
+    return message;
+  }
+
+  #rootOf(channel: ChannelId, ts: string): string {
+    const parent = this.find(ts);
+    if (parent?.channel !== channel || parent.visibleTo) throw new SlackError('thread_not_found', ts);
+    return parent.thread_ts ?? parent.ts;
+  }
+
+  #nextTs(): string {
+    this.#lastMicroseconds = Math.max(this.#lastMicroseconds + 1, Date.now() * 1000);
+    return String(this.#lastMicroseconds).replace(/\d{6}$/, '.$&');
+  }
+}
+
+export function joinedChannel(id: string): ChannelId {
+  if (!isChannel(id) || channels[id].isPrivate) throw new SlackError('channel_not_found', id);
+  if (!channels[id].hasBot) throw new SlackError('not_in_channel', id);
+  return id;
+}
+
+/** The message as Slack's API and payloads carry it. */
+export function onTheWire({ ts, user, text, blocks, thread_ts, metadata }: Message) {
+  return { type: 'message', ts, user, bot_id: bot.botId, app_id: bot.appId, text, blocks, thread_ts, metadata };
+}
