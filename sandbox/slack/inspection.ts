@@ -15,7 +15,12 @@ export function inspect(workspace: Workspace) {
     modal: (user: UserId) => workspace.modal(user),
     files: () =>
       all().flatMap(({ files = [], channel, thread_ts }) =>
-        files.map((file) => ({ ...file, channel, thread: thread_ts })),
+        files.map((file) => ({
+          ...file,
+          content: workspace.fileContents.get(file.id) ?? '',
+          channel,
+          thread: thread_ts,
+        })),
       ),
   };
 }

@@ -8,6 +8,7 @@ const styled = String.raw`(?<!\w)(?<marker>[*_~\x60])(?<inner>[^\s*_~\x60].*?)(?
 const domain = String.raw`(?:[a-z\d-]+\.)+(?:com|net|org|io|co|dev|app|ai|eu|us|uk|de|info|biz|events)\b`;
 const bareUrl = String.raw`\b(?<url>https?://[^\s<>]*[^\s<>.,;:!?)]|${domain})`;
 const barePing = String.raw`(?<!\w)@(?<range>here|channel|everyone)\b`;
+const emoji = String.raw`(?<!\w):(?<shortcode>[a-z][\w+-]*):(?!\w)`;
 
 const styles = { '*': 'bold', _: 'italic', '~': 'strike', '`': 'code' } as const;
 const entities: Record<string, string> = { '&amp;': '&', '&lt;': '<', '&gt;': '>' };
@@ -20,11 +21,11 @@ const decodeEntities = (text: string) => text.replace(/&(?:amp|lt|gt);/g, (entit
 /** Reads a text object as Slack does. `verbatim` stops only the guessing: the angle-bracket forms always count. */
 export function spansOfText(object: TextObject): Span[] {
   if (object.type === 'plain_text') return [{ type: 'text', text: object.text }];
-  return parse(object.text, object.verbatim ? [angled, styled] : [angled, styled, bareUrl, barePing]);
+  return parse(object.text, object.verbatim ? [angled, styled, emoji] : [angled, styled, emoji, bareUrl, barePing]);
 }
 
 export function spansOfTopLevelText({ text, mrkdwn }: Pick<Message, 'text' | 'mrkdwn'>): Span[] {
-  return parse(text, mrkdwn === false ? [angled] : [angled, styled, bareUrl]);
+  return parse(text, mrkdwn === false ? [angled] : [angled, styled, emoji, bareUrl]);
 }
 
 function parse(source: string, forms: string[]): Span[] {
@@ -40,7 +41,8 @@ function parse(source: string, forms: string[]): Span[] {
 const literal = (text: string): Span[] => (text ? [{ type: 'text', text: decodeEntities(text) }] : []);
 
 function spansOfMatch(match: RegExpExecArray, forms: string[]): Span[] {
-  const { target, label, marker, inner = '', url, range } = match.groups ?? {};
+  const { target, label, marker, inner = '', url, range, shortcode } = match.groups ?? {};
+  if (shortcode) return [{ type: 'emoji', name: shortcode }];
   if (url) return [{ type: 'link', url: decodeEntities(url.includes('://') ? url : `http://${url}`), text: url }];
   if (marker) {
     const name = styles[marker as keyof typeof styles];

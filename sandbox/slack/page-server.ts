@@ -12,7 +12,7 @@ const channel = z.enum(Object.keys(channels) as ChannelId[]);
 
 const action = z.discriminatedUnion('type', [
   z.object({ type: z.literal('send'), user, channel, text: z.string(), threadTs: z.string().optional() }),
-  z.object({ type: z.literal('click'), user, ts: z.string(), label: z.string() }),
+  z.object({ type: z.literal('click'), user, ts: z.string(), label: z.string(), blockId: z.string() }),
   z.object({ type: z.literal('submit'), user, values: z.record(z.string(), z.string()) }),
   z.object({ type: z.literal('dismiss'), user }),
 ]);
@@ -29,7 +29,7 @@ const pagePath = (name: string) => fileURLToPath(new URL(`page/${name}`, import.
 const bundle = once(async () => {
   const { build } = await import('esbuild');
   const { outputFiles } = await build({
-    entryPoints: [pagePath('main.tsx')],
+    entryPoints: [pagePath('main.tsx'), pagePath('styles/main.css')],
     bundle: true,
     minify: true,
     write: false,
@@ -48,7 +48,7 @@ export function pageServer(workspace: Workspace, sockets: SocketMode, people: Pe
       case 'click': {
         const message = workspace.find(act.ts);
         if (!message) throw new Error('That message was deleted.');
-        return people.click(act.user, message, act.label);
+        return people.click(act.user, message, act.label, act.blockId);
       }
       case 'submit':
         return people.submit(act.user, act.values);
@@ -63,6 +63,11 @@ export function pageServer(workspace: Workspace, sockets: SocketMode, people: Pe
       const file = (await bundle()).find(({ path }) => path.endsWith(`main.${extension}`));
       if (file) response.type(extension).send(file.text);
       else response.sendStatus(404);
+    })
+    .get('/files/:id', ({ params: { id } }, response) => {
+      const content = workspace.fileContents.get(id);
+      if (content === undefined) response.sendStatus(404);
+      else response.type('text').send(content);
     })
     .get('/state', (_request, response) => {
       const push = throttle(() => {

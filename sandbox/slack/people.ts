@@ -59,11 +59,11 @@ export function createPeople({ workspace, sockets, gateway, triggers, responseUr
   }
 
   /** Clicks the message as given, so a stale copy sends what a stale screen would. */
-  async function click(user: UserId, message: Message, label: string) {
+  async function click(user: UserId, message: Message, label: string, inBlock?: string) {
     const buttons = (message.blocks ?? []).flatMap((block, index) =>
       buttonsOf(block).map((button) => ({ button, blockId: blockIdOf(block, index) })),
     );
-    const found = buttons.find(({ button }) => button.text.text === label);
+    const found = buttons.find(({ button, blockId }) => button.text.text === label && blockId === (inBlock ?? blockId));
     if (!found)
       throw new Error(`No button [${label}] among [${buttons.map(({ button }) => button.text.text).join()}].`);
     if (message.visibleTo && message.visibleTo !== user)

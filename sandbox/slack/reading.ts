@@ -34,7 +34,7 @@ export function buttonsOf(block: Block): Button[] {
   return block.type === 'section' && block.accessory ? [block.accessory] : [];
 }
 
-export function textOfSpan(span: Span): string {
+function textOfSpan(span: Span): string {
   switch (span.type) {
     case 'text':
       return span.text;

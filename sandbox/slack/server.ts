@@ -93,7 +93,7 @@ export async function startSlack({
     },
     recover: () => gateway.faults.clear(),
     async close() {
-      sockets.close();
+      await sockets.close();
       server.close().closeAllConnections();
       await once(server, 'close');
     },

@@ -56,10 +56,13 @@ export class SocketMode extends EventEmitter<{ change: [] }> {
     for (const socket of this.#server.clients) socket.terminate();
   }
 
-  close(): void {
+  /** Says goodbye first, or Bolt logs an error; a frozen app is not waited for. */
+  async close(): Promise<void> {
     clearInterval(this.#pings);
-    this.drop();
-    this.#server.close();
+    for (const socket of this.#server.clients) socket.close();
+    const impatience = setTimeout(() => this.drop(), 500);
+    await new Promise((resolve) => this.#server.close(resolve));
+    clearTimeout(impatience);
   }
 
   /** Sockets take turns, so that with two processes each sees what the other began. */

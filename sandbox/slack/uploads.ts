@@ -16,7 +16,7 @@ const completeArguments = z.object({
 
 /** Slack's three steps: reserve an address, send the bytes there, then share the file. */
 export function createUploads(origin: string, workspace: Workspace, gateway: Gateway) {
-  const pending = new Map<string, { name: string; length: number; content?: string }>();
+  const pending = new Map<string, { name: string; length: number }>();
   let count = 0;
 
   function reserve(args: unknown) {
@@ -30,14 +30,14 @@ export function createUploads(origin: string, workspace: Workspace, gateway: Gat
     const upload = pending.get(id);
     if (!upload) throw new SlackError('file_not_found', id);
     if (bytes.length !== upload.length) throw new SlackError('wrong_length', `${bytes.length}, not ${upload.length}`);
-    upload.content = bytes.toString();
+    workspace.fileContents.set(id, bytes.toString());
     return {};
   }
 
   function attachment({ id, title }: { id: string; title?: string }): Attachment {
     const upload = pending.get(id);
-    if (upload?.content === undefined) throw new SlackError('file_not_found', id);
-    return { id, name: upload.name, title: title ?? upload.name, content: upload.content };
+    if (!upload || !workspace.fileContents.has(id)) throw new SlackError('file_not_found', id);
+    return { id, name: upload.name, title: title ?? upload.name, bytes: upload.length };
   }
 
   function complete(args: unknown) {

@@ -7,7 +7,7 @@ export interface Attachment {
   readonly id: string;
   readonly name: string;
   readonly title: string;
-  readonly content: string;
+  readonly bytes: number;
 }
 
 /** Never changed in place: whoever holds one keeps seeing it as it was. */
@@ -40,6 +40,8 @@ export interface Snapshot {
 
 /** Everything that people can see. */
 export class Workspace extends EventEmitter<{ change: [] }> {
+  /** By file id. Kept out of messages, which go to the page whole on every change. */
+  readonly fileContents = new Map<string, string>();
   readonly #messages = new Map<string, Message>();
   readonly #modals: Snapshot['modals'] = {};
   #lastMicroseconds = 0;

@@ -106,6 +106,14 @@ describe('commands and clicks', () => {
     });
   });
 
+  test('a block id tells apart buttons with one label', async () => {
+    const { slack, post } = await start();
+    const heard = await connect(slack);
+    await post({ blocks: ['1', '2'].map((id) => ({ ...actions(button('Cancel', { value: id })), block_id: id })) });
+    await slack.click('UAPPROVER', slack.messages()[0], 'Cancel', '2');
+    expect(heard[0].body.actions).toMatchObject([{ block_id: '2', value: '2' }]);
+  });
+
   test('two apps take turns, and a duplicated envelope reaches both', async () => {
     const { slack } = await start();
     const apps = [await connect(slack), await connect(slack)];
