@@ -14,6 +14,7 @@ export type Daemon = {
   output(): string;
   /** Waits for `ready`, and fails with the process's output if it exits or takes too long. */
   until(ready: () => boolean | Promise<boolean>): Promise<void>;
+  isRunning(): boolean;
   signal(signal: NodeJS.Signals): void;
   /** Resolves once the process has gone. */
   end(signal?: NodeJS.Signals): Promise<void>;
@@ -85,6 +86,7 @@ function startDaemon(command: string, args: readonly string[], cwd: string) {
       await pWaitFor(() => !running || ready(), { interval: 25, timeout });
       if (!running || !(await ready())) throw new Error(`${command} did not get ready:\n${output.slice(-4000)}`);
     },
+    isRunning: () => running,
     signal: (signal) => void child.kill(signal),
     async end(signal = 'SIGKILL') {
       child.kill(signal);

@@ -7,6 +7,9 @@ import { execa } from 'execa';
 const CACHE = fileURLToPath(new URL('../../.cache', import.meta.url));
 const COPY_DEPENDENCIES = 'org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy-dependencies';
 
+// Kafka 3 brings a second logging back end, which would displace the simple one.
+const COPY_OPTIONS = ['-DoutputDirectory=jars', '-DexcludeArtifactIds=slf4j-reload4j'];
+
 export const DEFAULT_KAFKA_VERSION = '4.4.0';
 export const KAFKA_VERSION = process.env.KAFKA_VERSION ?? DEFAULT_KAFKA_VERSION;
 
@@ -21,7 +24,7 @@ export async function kafkaJars(version = KAFKA_VERSION): Promise<string> {
   const cwd = await mkdtemp(join(CACHE, 'fetch-'));
   try {
     await writeFile(join(cwd, 'pom.xml'), pom(version));
-    await execa('mvn', ['--batch-mode', '--quiet', COPY_DEPENDENCIES, '-DoutputDirectory=jars'], { cwd });
+    await execa('mvn', ['--batch-mode', '--quiet', COPY_DEPENDENCIES, ...COPY_OPTIONS], { cwd });
     await rename(join(cwd, 'jars'), jars);
   } catch (error) {
     const fetchedByAnother = existsSync(jars);

@@ -1,0 +1,53 @@
+import type { TopicPartition } from '../domain/cluster.ts';
+import type { Failure, Rejection } from '../domain/kafka.ts';
+
+/** The controller refuses a request that makes over 10,000 records. Half leaves room for records of its own. */
+const MAX_RECORDS = 5000;
+
+/** A Map, because `__proto__` is a legal name for a topic or a group. */
+export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {
+  const groups = new Map<Key, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** Nests partitions under their topics, as requests do. */
+export const byTopic = <T extends TopicPartition, Entry>(items: readonly T[], entry: (item: T) => Entry) =>
+  [...groupBy(items, ({ topic }) => topic)].map(([name, group]) => ({ name, partitions: group.map(entry) }));
+
+export const partitionNumbers = (items: readonly TopicPartition[]) =>
+  byTopic(items, ({ partition }) => partition).map(({ name, partitions }) => ({ topic: name, partitions }));
+
+export const partitionKey = ({ topic, partition }: TopicPartition) => `${partition}:${topic}`;
+
+/** Writes `items` in as few requests as the controller allows, one after another. */
+export async function inBatches<Item>(
+  items: readonly Item[],
+  recordsOf: (item: Item) => number,
+  write: (batch: readonly Item[]) => Promise<Rejection<Item>[]>,
+): Promise<Rejection<Item>[]> {
+  const batches: Item[][] = [];
+  let room = -1;
+  for (const item of items) {
+    if (recordsOf(item) > room) {
+      batches.push([]);
+      room = MAX_RECORDS;
+    }
+    batches.at(-1)?.push(item);
+    room -= recordsOf(item);
+  }
+  const rejected: Rejection<Item>[][] = [];
+  for (const batch of batches) rejected.push(await write(batch));
+  return rejected.flat();
+}
+
+export const rejections = <Item>(items: readonly Item[], failureOf: (item: Item) => Failure | undefined) =>
+  items.flatMap((item): Rejection<Item>[] => {
+    const failure = failureOf(item);
+    return failure ? [{ item, failure }] : [];
+  });
