@@ -14,7 +14,7 @@ type Bootstrap = readonly string[];
 
 export type TopicSpec = {
   name: string;
-  /** Each partition's replicas. */
+  /** Each partition's replicas. Kafka wants as many for each. */
   assignment: readonly Replicas[];
   settings?: Readonly<Record<string, string>>;
   /** Spread evenly over the partitions. */
