@@ -89,7 +89,9 @@ export function kafkaContract(getHarness: () => Harness | Promise<Harness>) {
       'leader.replication.throttled.replicas': '0:3,0:1,0:2',
       'follower.replication.throttled.replicas': '0:4',
     };
-    const topic = await create([[3, 1, 2]], { bytes: 30 * MB, settings });
+    const topic = await create([[3, 1, 2]], { bytes: 30 * MB });
+    // Only after filling: a listed partition's writes use up the budget of the next ten seconds.
+    expect(await kafka.configure([{ resource: topicOf(topic), settings }])).toEqual([]);
     await setRates([1, 2, 3, 4], String(0.6 * MB));
     expect(await move(topic, [1, 2, 4])).toEqual([]);
     return topic;

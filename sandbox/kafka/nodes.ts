@@ -5,7 +5,7 @@ import { KAFKA_VERSION } from './jars.ts';
 import { AUTHORIZER_PROPERTIES, SASL_SSL_PROPERTIES } from './security.ts';
 
 export type Properties = Readonly<Record<string, string | number | boolean>>;
-export type BrokerSpec = { id: number; rack: string | undefined; port: number; securePort: number | undefined };
+type BrokerSpec = { id: number; rack: string | undefined; port: number; securePort: number | undefined };
 export type ClusterSpec = {
   clusterId: string;
   controllerPort: number;

@@ -3,7 +3,7 @@ import { Denied, Unreachable } from '../domain/errors.ts';
 import type { Failure } from '../domain/kafka.ts';
 
 /** The errors that Steward's requests can meet, by number: Kafka's name, and whether it may pass by itself. */
-export const ERRORS: Readonly<Record<number, readonly [name: string, transient?: true]>> = {
+const ERRORS: Readonly<Record<number, readonly [name: string, transient?: true]>> = {
   [-1]: ['UNKNOWN_SERVER_ERROR'],
   3: ['UNKNOWN_TOPIC_OR_PARTITION', true],
   5: ['LEADER_NOT_AVAILABLE', true],

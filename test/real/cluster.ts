@@ -6,10 +6,8 @@ async function start() {
   return { ...cluster, secure: cluster.secure };
 }
 
-export type SharedCluster = Awaited<ReturnType<typeof start>>;
-
 // On the global object, which outlives any reloading of modules between files.
-const shared = globalThis as { stewardCluster?: Promise<SharedCluster> };
+const shared = globalThis as { stewardCluster?: ReturnType<typeof start> };
 
 /**
  * Brokers 1 to 6 in racks a b c a b c, with a secure listener. Leave it as you found it.
