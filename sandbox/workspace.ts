@@ -15,6 +15,7 @@ export type Daemon = {
   /** Waits for `ready`, and fails with the process's output if it exits or takes too long. */
   until(ready: () => boolean | Promise<boolean>): Promise<void>;
   isRunning(): boolean;
+  pid: number | undefined;
   signal(signal: NodeJS.Signals): void;
   /** Resolves once the process has gone. */
   end(signal?: NodeJS.Signals): Promise<void>;
@@ -22,7 +23,7 @@ export type Daemon = {
 
 export type Workspace = {
   dir: string;
-  start(command: string, args: readonly string[]): Daemon;
+  start(command: string, args: readonly string[], env?: NodeJS.ProcessEnv): Daemon;
   close(): Promise<void>;
 };
 
@@ -50,10 +51,10 @@ export function openWorkspace(name: string): Workspace {
 
   return {
     dir,
-    start(command, args) {
+    start(command, args, env) {
       if (closed) throw new Error(`The ${name} sandbox has stopped`);
-      const { daemon, pid, exited } = startDaemon(command, args, dir);
-      living.set(daemon, pid);
+      const { daemon, exited } = startDaemon(command, args, dir, env);
+      living.set(daemon, daemon.pid);
       tellReaper();
       void exited.then(() => living.delete(daemon) && tellReaper());
       return daemon;
@@ -68,9 +69,9 @@ export function openWorkspace(name: string): Workspace {
   };
 }
 
-function startDaemon(command: string, args: readonly string[], cwd: string) {
+function startDaemon(command: string, args: readonly string[], cwd: string, env?: NodeJS.ProcessEnv) {
   // Detached, so that Ctrl-C reaches only the owner, which can then stop things in its own order.
-  const child = spawn(command, args, { cwd, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = spawn(command, args, { cwd, env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
   let output = '';
   let running = true;
   const record = (chunk: Buffer | Error) => (output = (output + chunk.toString()).slice(-OUTPUT_CHARS));
@@ -87,13 +88,14 @@ function startDaemon(command: string, args: readonly string[], cwd: string) {
       if (!running || !(await ready())) throw new Error(`${command} did not get ready:\n${output.slice(-4000)}`);
     },
     isRunning: () => running,
+    pid: child.pid,
     signal: (signal) => void child.kill(signal),
     async end(signal = 'SIGKILL') {
       child.kill(signal);
       await exited;
     },
   };
-  return { daemon, pid: child.pid, exited };
+  return { daemon, exited };
 }
 
 /** Below the range that outgoing connections draw from, so that a restarted server finds its port still free. */

@@ -11,6 +11,8 @@ export class Denied extends Refusal {
 /** Kafka, Redis or Slack did not answer. A write that fails this way may still have been applied. */
 export class Unreachable extends Error {
   override name = 'Unreachable';
+  /** How long the other side has asked us to wait. */
+  retryAfterMs?: number;
 }
 
 /** For lookups that an invariant guarantees. */

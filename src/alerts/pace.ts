@@ -1,0 +1,37 @@
+import { sumBy } from 'es-toolkit';
+import type { Pace } from '../domain/alert.ts';
+import { added, type Flight } from '../domain/flight.ts';
+import { topicsOf } from './rule.ts';
+
+/** A throttled copy advances in jumps that are seconds apart. */
+const SPAN_MS = 30_000;
+
+/** Progress is the gap to the leader shrinking. Bytes arriving prove nothing, since writes may arrive faster. */
+export function updatePaces(
+  paces: Readonly<Record<string, Pace>>,
+  flights: readonly Flight[],
+  now: number,
+): Record<string, Pace> {
+  const entries = topicsOf(flights).map((topic) => {
+    const own = flights.filter((flight) => flight.topic === topic);
+    return [topic, advance(Object.hasOwn(paces, topic) ? paces[topic] : undefined, own, now)] as const;
+  });
+  return Object.fromEntries(entries);
+}
+
+function advance(last: Pace | undefined, flights: readonly Flight[], now: number): Pace {
+  const gapBytes = sumBy(flights, (flight) => flight.gapBytes);
+  const copiedBytes = sumBy(flights, (flight) => flight.bytes * added(flight).length) - gapBytes;
+  const partitions = flights.map(({ partition }) => partition).join();
+  const progressing = { partitions, at: now, gapBytes, copiedBytes, progressedAt: now };
+  if (last?.partitions !== partitions) return progressing;
+  if (now - last.at < SPAN_MS) return last;
+  if (gapBytes < last.gapBytes) return progressing;
+
+  const perSecond = (bytes: number) => Math.round((bytes * 1000) / (now - last.at));
+  const copied = perSecond(Math.max(0, copiedBytes - last.copiedBytes));
+  const written = copied + perSecond(gapBytes - last.gapBytes);
+  // A broker that has died reports nothing, which looks like a growing gap but is no race with the writes.
+  const racing = written > 0 && gapBytes > 0 && copiedBytes > last.copiedBytes;
+  return { ...progressing, progressedAt: last.progressedAt, outrun: racing ? { copied, written } : undefined };
+}

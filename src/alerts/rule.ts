@@ -1,0 +1,17 @@
+import type { Alert, Pace } from '../domain/alert.ts';
+import type { Flight } from '../domain/flight.ts';
+import type { Seen } from '../domain/seen.ts';
+
+/** Moves under way, whether a job's or someone else's. */
+export type Watched = {
+  flights: readonly Flight[];
+  /** By topic. */
+  paces: Readonly<Record<string, Pace>>;
+  seen: Seen;
+  now: number;
+  stuckAfterMs: number;
+};
+
+export type Rule = (watched: Watched) => Alert[];
+
+export const topicsOf = (flights: readonly Flight[]): string[] => [...new Set(flights.map(({ topic }) => topic))];

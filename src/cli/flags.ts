@@ -1,0 +1,54 @@
+import { parseArgs } from 'node:util';
+import { Refusal } from '../domain/errors.ts';
+import { didYouMean } from '../domain/names.ts';
+import { line, type Part } from '../domain/view.ts';
+import { joinArguments } from '../operations/words.ts';
+
+const FLAGS = {
+  yes: { type: 'boolean', short: 'y', help: 'approve without a prompt' },
+  confirm: {
+    type: 'string',
+    form: 'TEXT',
+    help: 'approve only if the plan is for this: topic:partitions, or cluster:topics:partitions',
+  },
+  'dry-run': { type: 'boolean', help: 'plan only' },
+  out: {
+    type: 'string',
+    form: 'FILE',
+    help: 'write the partitions that change, or the snapshot, as kafka-reassign-partitions JSON',
+  },
+  json: { type: 'boolean', help: 'one JSON document on stdout' },
+  'bootstrap-server': { type: 'string', form: 'HOST:PORT', help: "as in Kafka's own tools" },
+  config: { type: 'string', form: 'FILE', help: 'default steward.yaml, if present' },
+  help: { type: 'boolean', short: 'h', help: 'the same as the help command' },
+} as const;
+
+export type Flags = ReturnType<typeof parseArgs<{ options: typeof FLAGS }>>['values'];
+
+export function readArguments(args: string[]): { flags: Flags; words: string } {
+  const { tokens } = parseArgs({ args, options: FLAGS, strict: false, tokens: true });
+  for (const token of tokens) {
+    if (token.kind !== 'option' || token.name in FLAGS) continue;
+    const near = didYouMean(
+      token.rawName,
+      Object.keys(FLAGS).map((name) => `--${name}`),
+    );
+    throw new Refusal(
+      `There is no flag ${token.rawName}.${near || " A command's own options are written as name=value."}`,
+    );
+  }
+  try {
+    const { values: flags, positionals } = parseArgs({ args, options: FLAGS, allowPositionals: true });
+    return { flags, words: joinArguments(flags.help ? ['help', ...positionals.slice(0, 1)] : positionals) };
+  } catch (error) {
+    throw new Refusal((error as Error).message);
+  }
+}
+
+export const terminalHelp = (): Part[] => [
+  line({ strong: 'In a terminal' }),
+  line({ code: 'serve' }, ' runs the Slack bot and the worker'),
+  ...Object.entries(FLAGS).map(([name, flag]) =>
+    line({ code: `--${name}${'form' in flag ? ` ${flag.form}` : ''}` }, ` ${flag.help}`),
+  ),
+];

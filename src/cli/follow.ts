@@ -1,0 +1,85 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createLogUpdate } from 'log-update';
+import { Unreachable } from '../domain/errors.ts';
+import type { JobEvent } from '../domain/events.ts';
+import { hasEnded, type Job } from '../domain/job.ts';
+import { line, type View } from '../domain/view.ts';
+import type { History } from '../operations/command.ts';
+import { alertActions } from '../views/alert.ts';
+import { progress } from '../views/job.ts';
+import { eventLines } from '../views/thread.ts';
+import { print, renderParts } from './render.ts';
+
+const POLL_MS = 50;
+const PLAIN_PROGRESS_MS = 10_000;
+const REDIS_PATIENCE_MS = 60_000;
+const WORTH_WAITING_MS = 60_000;
+
+export type Following = {
+  history: History;
+  patiently: boolean;
+  /** Asks what Ctrl-C meant, and says whether to leave. */
+  onInterrupt: () => Promise<boolean>;
+};
+
+/** Shows a job's progress on stderr until it ends, has nothing to do for a long while, or is left. */
+export async function follow(
+  start: Job,
+  { history, patiently, onInterrupt }: Following,
+): Promise<{ job: Job; interrupted: boolean }> {
+  const { stderr } = process;
+  const live = createLogUpdate(stderr, { showCursor: true });
+  const signals: string[] = [];
+  const listener = (signal: string) => signals.push(signal);
+  process.on('SIGINT', listener).on('SIGTERM', listener);
+
+  let job = start;
+  let cursor = (await history.events(job.id)).length;
+  let heardAt = Date.now();
+  let printedAt = Date.now();
+  try {
+    for (; ; await sleep(POLL_MS)) {
+      const signal = signals.shift();
+      if (signal) live.clear();
+      if (signal === 'SIGTERM' || (signal && (await onInterrupt()))) return { job, interrupted: true };
+      const latest = await Promise.all([history.job(job.id), history.events(job.id, cursor)]).catch(
+        (error: unknown) => {
+          if (!(error instanceof Unreachable) || Date.now() - heardAt > REDIS_PATIENCE_MS) throw error;
+          return undefined;
+        },
+      );
+      if (!latest) continue;
+      const [, events] = latest;
+      [job, heardAt, cursor] = [latest[0], Date.now(), cursor + events.length];
+
+      if (events.length > 0) live.clear();
+      for (const event of events) print(news(job, event), stderr);
+      if (hasEnded(job) || isResting(job, patiently)) return { job, interrupted: false };
+      if (stderr.isTTY) live(renderParts(progress(job), stderr));
+      else if (Date.now() - printedAt > PLAIN_PROGRESS_MS) {
+        print({ parts: progress(job) }, stderr);
+        printedAt = Date.now();
+      }
+    }
+  } finally {
+    live.clear();
+    process.off('SIGINT', listener).off('SIGTERM', listener);
+  }
+}
+
+function news(job: Job, event: JobEvent): View {
+  if (event.type === 'alerted')
+    return { parts: [line({ strong: 'Alert' }, ` ${event.alert.message}`)], actions: alertActions(job, event.alert) };
+  if (event.type === 'cleared') return { parts: [line({ strong: 'Cleared' }, ` ${event.alert.message}`)] };
+  return { parts: eventLines(job, event) };
+}
+
+/** Nothing is moving, and nothing will until a person, a broker or a later hour says so. */
+function isResting({ state, work, alerts }: Job, patiently: boolean): boolean {
+  if (work.runs.some(({ flights, stopping }) => flights.length > 0 || stopping)) return false;
+  if (state === 'paused') return true;
+  if (patiently || !work.waiting) return false;
+  const later = work.waiting.until !== work.restUntil && (work.waiting.until ?? 0) - Date.now() > WORTH_WAITING_MS;
+  const asks = alerts.some(({ key, offers }) => key === 'gate' || offers.includes('proceed'));
+  return later || asks || work.waiting.for === 'broker';
+}

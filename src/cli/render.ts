@@ -1,0 +1,38 @@
+import { styleText } from 'node:util';
+import { alignTable, type Part, type Span, type View } from '../domain/view.ts';
+
+type Stream = NodeJS.WriteStream;
+
+/** Text from users and brokers must not be able to move the cursor, or retitle the window. */
+export const printable = (text: string): string => text.replace(/(?!\n)[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu, ' ');
+
+const styled = (stream: Stream, style: 'bold' | 'cyan' | 'dim', text: string) =>
+  stream.isTTY && stream.hasColors() ? styleText(style, printable(text)) : printable(text);
+
+function renderSpan(span: Span, stream: Stream): string {
+  if (typeof span === 'string') return printable(span);
+  if ('strong' in span) return styled(stream, 'bold', span.strong);
+  if ('code' in span) return styled(stream, 'cyan', span.code);
+  return 'command' in span ? styled(stream, 'cyan', `steward ${span.command}`) : printable(span.actor);
+}
+
+export const renderParts = (parts: readonly Part[], stream: Stream): string =>
+  parts
+    .map((part) =>
+      'table' in part
+        ? printable(alignTable(part.table).join('\n'))
+        : part.line.map((span) => renderSpan(span, stream)).join(''),
+    )
+    .join('\n');
+
+/** Buttons become the commands that they stand for. */
+export function print({ title, parts, actions = [], footer }: View, stream: Stream): void {
+  const commands = actions.map(({ label, words }) => [`  ${label}`, `steward ${words.replace(/ plan=\w+$/, '')}`]);
+  const small = [footer ?? [], alignTable(commands)].flat().join('\n');
+  const pieces = [
+    title && styled(stream, 'bold', title),
+    renderParts(parts, stream),
+    small && styled(stream, 'dim', small),
+  ];
+  for (const piece of pieces) if (piece) stream.write(`${piece}\n`);
+}

@@ -1,0 +1,146 @@
+import { z } from 'zod';
+import { Alert, Pace } from './alert.ts';
+import { Flight } from './flight.ts';
+import { Pacing } from './pacing.ts';
+
+/** Of everything in Redis. A change that an earlier record would not survive needs a new number and a migration. */
+export const FORMAT = 1;
+
+/** `blocked` stopped before its first write, and `failed` after it. */
+export const Outcome = z.enum(['done', 'failed', 'blocked', 'skipped', 'cancelled']);
+export type Outcome = z.infer<typeof Outcome>;
+
+/** A task in hand: where it has got to, and what it must remember between passes. */
+export const Run = z.object({
+  task: z.int(),
+  name: z.string(),
+  step: z.int(),
+  /** The current step's own notes. */
+  memo: z.json().optional(),
+  flights: z.array(Flight),
+  copiedBytes: z.number(),
+  /** How many steps may have written something. */
+  stepsStarted: z.int(),
+  /** The last writes, so that the same ones are repeated only after a wait. */
+  sent: z.object({ digest: z.string(), at: z.number(), tries: z.int(), error: z.string().optional() }).optional(),
+  /** Something unexpected, which may yet prove to be a stale read. */
+  odd: z.object({ reason: z.string(), since: z.number() }).optional(),
+  /** What keeps it from going on, and the dead brokers that are to blame. */
+  held: z.object({ reason: z.string(), since: z.number(), brokers: z.array(z.int()) }).optional(),
+  /** What it is waiting for outside Steward, and the alert that people should see about that. */
+  awaits: z.object({ reason: z.string(), alert: z.enum(['readers', 'sick', 'kept']).optional() }).optional(),
+  stopping: z.object({ as: z.enum([...Outcome.options, 'aside']), reason: z.string(), at: z.number() }).optional(),
+});
+export type Run = z.infer<typeof Run>;
+
+export const Lag = z.record(z.string(), z.number());
+export type Lag = z.infer<typeof Lag>;
+
+const Batch = z.object({
+  start: z.int(),
+  end: z.int(),
+  canary: z.boolean(),
+  /** By group; null where it could not be read. */
+  lagBefore: Lag.nullable().optional(),
+  /** Tasks that did not end as planned, which the gate ignores. */
+  leftOut: z.array(z.int()),
+  copiedBytesBefore: z.number(),
+  gateSince: z.number().optional(),
+});
+
+/** The reconciler's memory of a job. It names only the tasks in hand, so its size does not grow with the plan. */
+const Work = z.object({
+  next: z.int(),
+  batches: z.int(),
+  batch: Batch.optional(),
+  runs: z.array(Run),
+  aside: z.array(Run),
+  restUntil: z.number().optional(),
+  /** Of the finished tasks: what they copied, and what was planned for them. */
+  copiedBytes: z.number(),
+  plannedBytes: z.number(),
+  samples: z.array(z.object({ at: z.number(), copiedBytes: z.number() })),
+  paces: z.record(z.string(), Pace),
+  downSince: z.record(z.string(), z.number()),
+  /** How many partitions of each topic were unhealthy already, which holds nothing up. */
+  knownSick: z.record(z.string(), z.int()),
+  /** Since when passes have been unable to read Kafka. */
+  blindSince: z.number().optional(),
+  /** When someone last changed one of the job's throttles. */
+  tamperedAt: z.number().optional(),
+  /** Since when only the restoring of throttles has been left. */
+  tidyingSince: z.number().optional(),
+  waiting: z
+    .object({ for: z.enum(['time', 'rival', 'kafka', 'broker']), reason: z.string(), until: z.number().optional() })
+    .optional(),
+});
+export type Work = z.infer<typeof Work>;
+
+export const NO_WORK: Work = {
+  next: 0,
+  batches: 0,
+  runs: [],
+  aside: [],
+  copiedBytes: 0,
+  plannedBytes: 0,
+  samples: [],
+  paces: {},
+  downSince: {},
+  knownSick: {},
+};
+
+export const Thread = z.object({ channel: z.string(), ts: z.string() });
+export type Thread = z.infer<typeof Thread>;
+
+export const Job = z.object({
+  format: z.literal(FORMAT),
+  id: z.int(),
+  version: z.int(),
+  state: z.enum(['draft', 'proposed', 'approved', 'running', 'paused', 'cancelling', 'done', 'cancelled', 'expired']),
+  cluster: z.string(),
+  clusterId: z.string(),
+  operation: z.string(),
+  words: z.string(),
+  title: z.string(),
+  reason: z.string().optional(),
+  planHash: z.string(),
+  pacing: Pacing,
+  totals: z.object({ tasks: z.int(), unchanged: z.int(), blocked: z.int(), copies: z.int(), copyBytes: z.number() }),
+  requester: z.string(),
+  approver: z.string().optional(),
+  thread: Thread.optional(),
+  askedAt: z.number(),
+  expiresAt: z.number(),
+  approvedAt: z.number().optional(),
+  startedAt: z.number().optional(),
+  endedAt: z.number().optional(),
+  /** Starts as the plan's, and can be steered. */
+  throttle: z.number().nullable(),
+  skips: z.array(z.string()),
+  /** Who paused or cancelled it. Without `by` it was Steward, for `reason`. */
+  halt: z.object({ by: z.string().optional(), reason: z.string().optional() }).optional(),
+  tally: z.record(Outcome, z.int()),
+  failuresInRow: z.int(),
+  alerts: z.array(Alert),
+  work: Work,
+});
+export type Job = z.infer<typeof Job>;
+
+export const awaitsApproval = ({ state }: Job): boolean => state === 'draft' || state === 'proposed';
+
+export const hasEnded = ({ state }: Job): boolean => state === 'done' || state === 'cancelled' || state === 'expired';
+
+/** Approved and not yet ended: the reconciler's business. */
+export const isOpen = (job: Job): boolean => !awaitsApproval(job) && !hasEnded(job);
+
+export const succeeded = (job: Job): boolean =>
+  job.state === 'done' && job.tally.done === job.totals.tasks && job.totals.blocked === 0;
+
+export const runsOf = ({ work }: Job): Run[] => [...work.runs, ...work.aside];
+
+export const flightsOf = (job: Job): Flight[] => runsOf(job).flatMap((run) => run.flights);
+
+export const copiedBytes = (job: Job): number =>
+  runsOf(job).reduce((sum, run) => sum + run.copiedBytes, job.work.copiedBytes);
+
+export const finishedTasks = ({ tally }: Job): number => Object.values(tally).reduce((sum, tasks) => sum + tasks);

@@ -1,0 +1,6 @@
+export const LIMITS = {
+  commandLength: 4000,
+  topicsInJob: 20_000,
+  partitionsInTopic: 20_000,
+  plansAwaitingApproval: 20,
+};

@@ -1,0 +1,81 @@
+import type { BrokerId, Group, Layout, LogDir, Move, Offset, Replicas, Resource, Settings } from './cluster.ts';
+import type { Answer } from './kafka.ts';
+
+/** One look at Kafka. Its parts come from different brokers, so they may disagree for a moment. */
+export type Seen = Layout & {
+  /** By topic and partition, for the whole cluster. */
+  moves: ReadonlyMap<string, ReadonlyMap<number, Move>>;
+  logDirs: ReadonlyMap<BrokerId, Answer<LogDir[]>>;
+  /** By `resourceKey`. */
+  settings: ReadonlyMap<string, Answer<Settings>>;
+};
+
+export type Reader = Group & { committed: readonly Offset[] };
+
+export const resourceKey = ({ type, name }: Resource): string => `${type}:${name}`;
+
+export const topicResource = (name: string): Resource => ({ type: 'topic', name });
+
+export const brokerResource = (id: BrokerId): Resource => ({ type: 'broker', name: String(id) });
+
+export function settingsOf(seen: Seen, resource: Resource): Settings | undefined {
+  const answer = seen.settings.get(resourceKey(resource));
+  return answer?.ok ? answer.value : undefined;
+}
+
+export const ownValue = (settings: Settings, key: string): string | null =>
+  settings[key]?.own ? settings[key].value : null;
+
+export function dirsOf(seen: Seen, broker: BrokerId): readonly LogDir[] | undefined {
+  const answer = seen.logDirs.get(broker);
+  return answer?.ok ? answer.value : undefined;
+}
+
+/** As far as Kafka knows. A killed broker stays registered for some seconds. */
+export const isRegistered = (seen: Layout, broker: BrokerId): boolean => seen.brokers.some(({ id }) => id === broker);
+
+/** Registered, and not silent when we asked it just now. */
+export function isLive(seen: Seen, broker: BrokerId): boolean {
+  const answer = seen.logDirs.get(broker);
+  return answer !== undefined && (answer.ok || answer.failure.code !== 'UNREACHABLE');
+}
+
+export function replicaBytes(seen: Seen, broker: BrokerId, topic: string, partition: number): number | undefined {
+  for (const dir of dirsOf(seen, broker) ?? []) {
+    const size = dir.sizes.get(topic)?.get(partition);
+    if (size !== undefined) return size;
+  }
+  return undefined;
+}
+
+/** What a new replica must copy: the leader's log, or the largest replica's when the leader is silent. */
+export function partitionBytes(seen: Seen, topic: string, partition: number): number {
+  const { leader, replicas = [] } = seen.topics.get(topic)?.partitions[partition] ?? {};
+  const atLeader = leader === undefined ? undefined : replicaBytes(seen, leader, topic, partition);
+  return atLeader ?? Math.max(0, ...replicas.map((broker) => replicaBytes(seen, broker, topic, partition) ?? 0));
+}
+
+export const without = (replicas: Replicas, others: Replicas): BrokerId[] =>
+  replicas.filter((broker) => !others.includes(broker));
+
+export const sameOrder = (a: Replicas, b: Replicas): boolean =>
+  a.length === b.length && a.every((broker, index) => broker === b[index]);
+
+export const sameSet = (a: Replicas, b: Replicas): boolean => a.length === b.length && without(a, b).length === 0;
+
+/** A moving partition lists both ends of its move at once, so its length is not the replication factor. */
+export const moveEnds = ({ replicas, adding, removing }: Move): { from: BrokerId[]; to: BrokerId[] } => ({
+  from: without(replicas, adding),
+  to: without(replicas, removing),
+});
+
+/** A topic's replica lists, taking each moving partition at one end of its move. */
+export function replicasOf(seen: Seen, topic: string, end: 'from' | 'to' = 'from'): BrokerId[][] {
+  return (seen.topics.get(topic)?.partitions ?? []).map(({ replicas }, partition) => {
+    const move = seen.moves.get(topic)?.get(partition);
+    return move ? moveEnds(move)[end] : [...replicas];
+  });
+}
+
+export const reads = (group: Reader, topic: string): boolean =>
+  group.members.some((member) => member.has(topic)) || group.committed.some((offset) => offset.topic === topic);

@@ -1,0 +1,34 @@
+import { z } from 'zod';
+import { FORMAT } from './job.ts';
+
+/** Kafka throttles a replica only when its topic lists it and its broker has a rate. */
+export const LISTS = {
+  leader: 'leader.replication.throttled.replicas',
+  follower: 'follower.replication.throttled.replicas',
+};
+export const RATES = { leader: 'leader.replication.throttled.rate', follower: 'follower.replication.throttled.rate' };
+
+export const THROTTLE_KEYS = { topic: Object.values(LISTS), broker: Object.values(RATES) };
+
+export const Resource = z.object({ type: z.enum(['topic', 'broker']), name: z.string() });
+
+/** One setting that Steward has borrowed. It is saved before the write, so a crash cannot lose what to put back. */
+export const LedgerEntry = z.object({
+  format: z.literal(FORMAT),
+  resource: Resource,
+  topicId: z.string().optional(),
+  key: z.string(),
+  job: z.int(),
+  found: z.string().nullable(),
+  /** The cluster-wide default, which our own value hides. */
+  inherited: z.string().optional(),
+  /** Values that we may have written, newest first. */
+  ours: z.array(z.string()),
+  /** Whether the newest has been read back, after which its absence is someone else's doing. */
+  confirmed: z.boolean(),
+  restoredAt: z.number().optional(),
+});
+export type LedgerEntry = z.infer<typeof LedgerEntry>;
+
+export const entryKey = ({ resource, key }: Pick<LedgerEntry, 'resource' | 'key'>): string =>
+  `${resource.type}:${resource.name}:${key}`;

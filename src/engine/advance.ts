@@ -1,0 +1,158 @@
+import { partition, uniq } from 'es-toolkit';
+import { deadKey } from '../alerts/dead-broker.ts';
+import type { BrokerId } from '../domain/cluster.ts';
+import { present } from '../domain/errors.ts';
+import type { JobEvent } from '../domain/events.ts';
+import { finishedTasks, type Job, type Run } from '../domain/job.ts';
+import { isLive, type Seen } from '../domain/seen.ts';
+import { apply, type Change } from '../domain/transition.ts';
+import { agree, count, duration, list, named } from '../domain/wording.ts';
+import { deadDependencies } from '../steps/move-checks.ts';
+import { copyBytesOf, type Task } from '../steps/plan.ts';
+import type { Turn, Write } from '../steps/step.ts';
+import { Load } from '../steps/wave.ts';
+import { type InHand, isPastUntil, mayBegin, topicsOf } from './hand.ts';
+import { type Advanced, advanceRun, fail, stop } from './run.ts';
+import type { Sight } from './sight.ts';
+
+const FAILURES_THAT_PAUSE = 3;
+
+/** What other jobs leave to this one. */
+export type Leeway = { claimed: (topic: string) => boolean; mayCopy: boolean };
+
+export type RunWrite = { job: number; task: number; write: Write };
+
+/** Advances every task that a started job has in hand. */
+export function advanceRuns(hand: InHand, sight: Sight, leeway: Leeway, now: number): Change & { writes: RunWrite[] } {
+  const job = withHealth(hand.job, sight, now);
+  const { work, pacing } = job;
+  const load = Load.of(work.runs.flatMap(({ flights }) => flights));
+  const proceed = answeredAt(job, 'readers') !== undefined;
+  const shared = { ...sight, now, pacing, throttle: job.throttle, load, proceed, sick: newlySick(job, sight) };
+  let change: Change = { job: { ...job, work: { ...work, runs: [] } }, events: [] };
+  const writes: RunWrite[] = [];
+
+  // Moves under way go first, so that a slot that one frees is used in the same pass.
+  const [flying, grounded] = partition(work.runs, ({ flights }) => flights.length > 0);
+  let slots = pacing.parallel - flying.length;
+  for (const run of [...flying, ...grounded]) {
+    slots += Number(run.flights.length > 0);
+    for (const flight of run.flights) load.add(flight, -1);
+    const write = hand.attended && mayBegin(change.job, now) && !topicsOf(hand, run.task).some(leeway.claimed);
+    const move = write && slots > 0;
+    const turn: Turn = { ...shared, may: { write, move, copy: move && leeway.mayCopy && sight.health !== undefined } };
+
+    const task = present(hand.tasks.get(run.task));
+    const advanced = advanceRun(withOrders(run, job, sight.seen, now), task, turn);
+    const flights = advanced.ending ? [] : advanced.run.flights;
+    slots -= Number(flights.length > 0);
+    for (const flight of flights) load.add(flight);
+    writes.push(...advanced.writes.map((made) => ({ job: job.id, task: run.task, write: made })));
+    change = record(change, advanced, task, now);
+  }
+  return { ...withReturned(change, sight.seen, now), writes };
+}
+
+const answeredAt = (job: Job, key: string) => job.alerts.find((alert) => alert.key === key)?.answeredAt;
+
+const blamed = (run: Run, seen: Seen): BrokerId[] => [
+  ...(run.held?.brokers ?? []),
+  ...deadDependencies({ topic: run.name, courses: run.flights, seen }),
+];
+
+/** Notes since when each broker that matters has been down, and what ill health is no longer news. */
+function withHealth(job: Job, { seen, health }: Sight, now: number): Job {
+  const noted = noteDown(
+    job,
+    job.work.runs.flatMap((run) => blamed(run, seen)),
+    seen,
+    now,
+  );
+  const excused = health && answeredAt(job, 'sick') !== undefined;
+  return excused ? { ...noted, work: { ...noted.work, knownSick: health.sick } } : noted;
+}
+
+export function noteDown(job: Job, brokers: readonly BrokerId[], seen: Seen, now: number): Job {
+  const { downSince } = job.work;
+  const down = uniq([...Object.keys(downSince).map(Number), ...brokers]).filter((broker) => !isLive(seen, broker));
+  return { ...job, work: { ...job.work, downSince: Object.fromEntries(down.map((id) => [id, downSince[id] ?? now])) } };
+}
+
+/** "Keep waiting" starts the grace again. */
+export function isPastGrace(job: Job, broker: BrokerId, now: number): boolean {
+  const since = Math.max(job.work.downSince[broker] ?? Infinity, answeredAt(job, deadKey(broker)) ?? 0);
+  return now - since >= job.pacing.brokerGraceMs;
+}
+
+function newlySick({ work }: Job, { health }: Sight): string | undefined {
+  const known = new Map(Object.entries(work.knownSick));
+  const worse = Object.entries(health?.sick ?? {}).filter(([topic, sick]) => sick > (known.get(topic) ?? 0));
+  if (worse.length === 0) return undefined;
+  const partitions = worse.reduce((sum, [topic, sick]) => sum + sick - (known.get(topic) ?? 0), 0);
+  const topics = list(
+    worse.map(([topic]) => topic),
+    4,
+  );
+  return `${count(partitions, 'partition')} of ${topics} went offline or below min.insync.replicas`;
+}
+
+/** Whatever people, the clock or a dead broker have decided for this task. */
+function withOrders(run: Run, job: Job, seen: Seen, now: number): Run {
+  const overridden = run.stopping?.as === 'aside' ? { ...run, stopping: undefined } : run;
+  if (job.state === 'cancelling') return stop(overridden, 'cancelled', '', now);
+  if (job.skips.includes(run.name)) return stop(overridden, 'skipped', 'skipped on request', now);
+  if (isPastUntil(job, now) && run.flights.length === 0) return stop(run, 'cancelled', 'until= passed', now);
+
+  const brokers = uniq(blamed(run, seen));
+  if (brokers.some((broker) => isPastGrace(job, broker, now))) {
+    const reason = `${named('broker', brokers)} ${agree(brokers, 'is', 'are')} still down`;
+    return stop({ ...run, held: { reason, since: now, brokers } }, 'aside', reason, now);
+  }
+  const since = Math.max(run.held?.since ?? Infinity, answeredAt(job, 'held') ?? 0);
+  if (!run.held || brokers.length > 0 || now - since < job.pacing.brokerGraceMs) return run;
+  return fail(run, `after ${duration(now - run.held.since)}: ${run.held.reason}`, now);
+}
+
+function record(change: Change, { run, ending }: Advanced, planned: Task, now: number): Change {
+  const { job } = change;
+  const { work } = job;
+  const update = (changed: Partial<Job['work']>) => ({ ...change, job: { ...job, work: { ...work, ...changed } } });
+  if (!ending) return update({ runs: [...work.runs, run].sort((a, b) => a.task - b.task) });
+
+  const { task, name, stepsStarted } = run;
+  const { as, detail } = ending;
+  const batch = work.batch && as !== 'done' ? { ...work.batch, leftOut: [...work.batch.leftOut, task] } : work.batch;
+  if (as === 'aside') {
+    const aside = [...work.aside, { ...run, stopping: undefined, sent: undefined, awaits: undefined }];
+    return apply(update({ batch, aside }), { type: 'setAside', at: now, name, reason: detail ?? '' });
+  }
+  const closed = update({
+    batch,
+    copiedBytes: work.copiedBytes + run.copiedBytes,
+    plannedBytes: work.plannedBytes + copyBytesOf(planned),
+  });
+  // A task that was only waiting its turn is no different from those that were never reached.
+  if (as === 'cancelled' && stepsStarted === 0) return closed;
+  const finished = apply(closed, { type: 'finished', at: now, task, name, outcome: as, detail, stepsStarted });
+  return as === 'failed' ? apply(finished, ...pauseAfterFailure(finished.job, name, now)) : finished;
+}
+
+function pauseAfterFailure(job: Job, name: string, at: number): JobEvent[] {
+  if (job.state !== 'running' || finishedTasks(job) === job.totals.tasks) return [];
+  if (job.work.batch?.canary) return [{ type: 'paused', at, reason: `the canary, ${name}, failed` }];
+  const reason = `${FAILURES_THAT_PAUSE} topics failed in a row`;
+  return job.failuresInRow >= FAILURES_THAT_PAUSE ? [{ type: 'paused', at, reason }] : [];
+}
+
+/** Takes back in hand what was set aside, once its brokers have returned or there is an order for it. */
+function withReturned(change: Change, seen: Seen, now: number): Change {
+  const { job } = change;
+  const ordered = (run: Run) =>
+    job.state === 'cancelling' || job.skips.includes(run.name) || (isPastUntil(job, now) && run.flights.length === 0);
+  const [back, aside] = partition(
+    job.work.aside,
+    (run) => ordered(run) || (run.held?.brokers ?? []).every((broker) => isLive(seen, broker)),
+  );
+  const runs = [...job.work.runs, ...back.map((run) => ({ ...run, held: undefined }))];
+  return { ...change, job: { ...job, work: { ...job.work, runs, aside } } };
+}

@@ -1,0 +1,28 @@
+import type { Job } from '../domain/job.ts';
+import { type Background, everyTick } from './background.ts';
+import { type Cluster, passQueue, serveOf, terminalOf } from './ports.ts';
+import { type Reconciler, startReconciler } from './reconciler.ts';
+
+/**
+ * A terminal stands in for `serve` while there is none. It sees every move through, but starts new ones only for jobs
+ * whose own terminal is alive: someone who walked away did not ask for a stranger's process to carry on.
+ */
+export async function attend(deps: Background, cluster: Cluster, job: Job, stop: AbortSignal): Promise<void> {
+  const { store, queues } = deps;
+  const { clusterId } = job;
+  const kafka = await cluster.kafka();
+  const isAttended = ({ id }: Job) => store.isAlive(terminalOf(id));
+  let reconciler: Reconciler | undefined;
+
+  await store.announce(terminalOf(job.id));
+  queues.wake(passQueue(clusterId));
+  await everyTick(deps.log, stop, async () => {
+    const [served] = await Promise.all([store.isAlive(serveOf(clusterId)), store.announce(terminalOf(job.id))]);
+    if (served) await reconciler?.close();
+    if (served) reconciler = undefined;
+    else reconciler ??= startReconciler({ ...deps, clusterId, kafka, isAttended, onEvents: () => undefined }, queues);
+    await reconciler?.tick();
+  });
+  await reconciler?.close();
+  await store.withdraw(terminalOf(job.id));
+}

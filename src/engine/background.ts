@@ -1,0 +1,56 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expirePlans } from './jobs.ts';
+import { createNotifier } from './notify.ts';
+import { type Chat, type Cluster, type Log, NOTIFY_QUEUE, type Queues, type Store, serveOf } from './ports.ts';
+import { startReconciler, TICK_MS } from './reconciler.ts';
+
+export type Background = { store: Store; queues: Queues; now: () => number; log: Log };
+
+/** Calls `work` about once a second until told to stop. A failure is logged when it begins, not every second. */
+export async function everyTick(log: Log, stop: AbortSignal, work: () => Promise<void>): Promise<void> {
+  let failing: string | undefined;
+  while (!stop.aborted) {
+    try {
+      await work();
+      failing = undefined;
+    } catch (error) {
+      if (failing !== String(error)) log.warn({ err: error }, 'will keep trying');
+      failing = String(error);
+    }
+    await sleep(TICK_MS, undefined, { signal: stop }).catch(() => undefined);
+  }
+}
+
+/** Everything that `serve` does besides answering people. Each cluster has its own loop, so none can slow another. */
+export async function runBackground(deps: Background, clusters: readonly Cluster[], chat: Chat, stop: AbortSignal) {
+  const { store, queues, now, log } = deps;
+  const notifier = queues.consume(NOTIFY_QUEUE, createNotifier({ store, chat, now, log }));
+  await Promise.all([
+    everyTick(log, stop, async () => {
+      await expirePlans(deps, now());
+      if ((await store.unsent()).length > 0) queues.wake(NOTIFY_QUEUE, 'routine');
+    }).then(() => notifier.close()),
+    ...clusters.map((cluster) => serveCluster(deps, cluster, stop)),
+  ]);
+}
+
+async function serveCluster(deps: Background, cluster: Cluster, stop: AbortSignal): Promise<void> {
+  const { store, queues } = deps;
+  const log = deps.log.child({ cluster: cluster.policy.name });
+  let reconciler: ReturnType<typeof startReconciler> | undefined;
+  await everyTick(log, stop, async () => {
+    const clusterId = await cluster.id();
+    await store.announce(serveOf(clusterId));
+    const onEvents = () => queues.wake(NOTIFY_QUEUE);
+    const reconciling = {
+      ...deps,
+      clusterId,
+      kafka: await cluster.kafka(),
+      onEvents,
+      isAttended: () => Promise.resolve(true),
+    };
+    reconciler ??= startReconciler({ ...reconciling, log }, queues, cluster.policy);
+    await reconciler.tick();
+  });
+  await reconciler?.close();
+}

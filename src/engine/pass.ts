@@ -1,0 +1,129 @@
+import { isEqual } from 'es-toolkit';
+import { alertEvents } from '../alerts/stuck.ts';
+import { Denied, present, Refusal, Unreachable } from '../domain/errors.ts';
+import type { Job } from '../domain/job.ts';
+import type { Kafka } from '../domain/kafka.ts';
+import { type Snapshot, snapshotOf } from '../domain/snapshot.ts';
+import type { LedgerEntry } from '../domain/throttle.ts';
+import { apply, type Change } from '../domain/transition.ts';
+import { observe } from '../operations/observe.ts';
+import { type Decision, decide } from './decide.ts';
+import { takeInHand } from './hand.ts';
+import { reopen } from './ledger.ts';
+import { logChange, logWrites } from './logging.ts';
+import { type NextLook, nextLook, SLOW_LOOK_MS } from './next-look.ts';
+import type { Log, Store } from './ports.ts';
+import { type Health, look } from './sight.ts';
+import { markRefused, markRestored, writeAll } from './write.ts';
+
+/** A decision older than this is not acted on: its worker may have been frozen and replaced, or its checks outdated. */
+const DECISION_LASTS_MS = 2000;
+const BLIND_ALERT_MS = 10_000;
+const AT_ONCE: NextLook = { inMs: 0, landing: [] };
+
+export type Reconciling = {
+  clusterId: string;
+  kafka: Kafka;
+  store: Store;
+  now: () => number;
+  log: Log;
+  isAttended: (job: Job) => Promise<boolean>;
+  /** Called when there is something new for Slack. */
+  onEvents: () => void;
+};
+
+/** Loads, looks, decides, saves its intent, and only then writes. It can be killed between any two of those. */
+export function createPass(deps: Reconciling): (epoch: number) => Promise<NextLook | 'fenced'> {
+  const { clusterId, kafka, store, now, log } = deps;
+  let health: Health | undefined;
+
+  return async (epoch) => {
+    const [jobs, ledger] = await Promise.all([store.open(clusterId), store.ledger(clusterId)]);
+    if (jobs.length === 0 && ledger.length === 0) return { inMs: SLOW_LOOK_MS, landing: [] };
+    const hands = await Promise.all(jobs.map(async (job) => takeInHand(store, job, await deps.isAttended(job), now())));
+
+    let decision: Decision;
+    let snapshots: Map<number, Snapshot>;
+    try {
+      const sight = await look(kafka, hands, ledger, health, now());
+      if (sight.seen.clusterId !== clusterId)
+        throw new Refusal(`The brokers now belong to cluster ${sight.seen.clusterId}.`);
+      health = sight.health;
+      decision = decide(hands, ledger, sight, now());
+      snapshots = await takeSnapshots(deps, decision.changes, ledger);
+    } catch (error) {
+      if (error instanceof Unreachable || error instanceof Denied) await noteBlindness(deps, epoch, jobs, error);
+      throw error;
+    }
+
+    const decidedAt = now();
+    const changes = decision.changes.filter(({ job }, index) => !isSame(job, present(jobs[index])));
+    const writes = decision.writes.length + decision.throttles.writes.length > 0;
+    if (writes || changes.length > 0 || !isSame(decision.throttles.ledger, ledger)) {
+      const saved = await store.savePass({ clusterId, epoch, changes, snapshots, ledger: decision.throttles.ledger });
+      if (saved !== 'saved') return saved === 'fenced' ? saved : AT_ONCE;
+      for (const change of changes) logChange(log, change);
+      if (changes.some(({ events }) => events.length > 0)) deps.onEvents();
+    }
+    if (!writes) return nextLook(decision, now());
+    if (now() - decidedAt > DECISION_LASTS_MS) return AT_ONCE;
+
+    const written = await writeAll(kafka, decision);
+    logWrites(log, decision, written);
+    const refusals = changes
+      .filter(({ job }) => written.refused.some((refused) => refused.job === job.id))
+      .map(({ job }) => ({ job: markRefused({ ...job, version: job.version + 1 }, written, now()), events: [] }));
+    const after = markRestored(decision.throttles.ledger, written, now());
+    if ((await store.savePass({ clusterId, epoch, changes: refusals, ledger: after })) !== 'fenced') {
+      return written.restored.size > 0 ? AT_ONCE : nextLook(decision, now());
+    }
+    await ownUp(deps, decision);
+    return 'fenced';
+  };
+}
+
+/** As Redis would hold them, where an absent field and an undefined one are alike. */
+const isSame = (a: unknown, b: unknown) => isEqual(JSON.parse(JSON.stringify(a)), JSON.parse(JSON.stringify(b)));
+
+async function takeSnapshots(
+  { kafka, store, now }: Reconciling,
+  changes: readonly Change[],
+  ledger: readonly LedgerEntry[],
+) {
+  const snapshots = new Map<number, Snapshot>();
+  for (const { job } of changes.filter(({ events }) => events.some(({ type }) => type === 'started'))) {
+    const topics = (await store.plan(job.id)).tasks.flatMap((task) => task.topics.map(({ name }) => name));
+    snapshots.set(job.id, snapshotOf(await observe(kafka, { topics, everySetting: true }), topics, ledger, now()));
+  }
+  return snapshots;
+}
+
+/** A worker that was replaced while it wrote takes the cluster back for one save, so that its throttles are undone. */
+async function ownUp({ store, clusterId }: Reconciling, { throttles }: Decision): Promise<void> {
+  if (throttles.writes.every(({ restores }) => restores)) return;
+  for (let saved = 'fenced'; saved === 'fenced'; ) {
+    const epoch = await store.newEpoch(clusterId);
+    saved = await store.savePass({ clusterId, epoch, ledger: reopen(await store.ledger(clusterId), throttles.writes) });
+  }
+}
+
+async function noteBlindness(deps: Reconciling, epoch: number, jobs: readonly Job[], error: Error): Promise<void> {
+  const now = deps.now();
+  const alert = {
+    key: 'blind',
+    message: `Steward cannot see the cluster. ${error.message} Moves already sent carry on.`,
+    topics: [],
+    offers: [],
+  };
+  const changes = jobs
+    .filter(({ state, work }) => state !== 'paused' && work.waiting?.for !== 'time')
+    .map((job) => {
+      const { blindSince = now } = job.work;
+      const alerts = now - blindSince < BLIND_ALERT_MS ? job.alerts : [...job.alerts, alert];
+      return apply(
+        { job: { ...job, work: { ...job.work, blindSince } }, events: [] },
+        ...alertEvents(job.alerts, alerts, now),
+      );
+    });
+  await deps.store.savePass({ clusterId: deps.clusterId, epoch, changes });
+}

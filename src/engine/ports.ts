@@ -1,0 +1,103 @@
+import type { Logger } from 'pino';
+import { z } from 'zod';
+import { Alert, Pace } from '../domain/alert.ts';
+import type { JobEvent } from '../domain/events.ts';
+import { Flight } from '../domain/flight.ts';
+import { FORMAT, type Job, type Thread } from '../domain/job.ts';
+import type { Kafka } from '../domain/kafka.ts';
+import type { Policy } from '../domain/policy.ts';
+import type { Snapshot } from '../domain/snapshot.ts';
+import type { LedgerEntry } from '../domain/throttle.ts';
+import type { Change } from '../domain/transition.ts';
+import type { File, View } from '../domain/view.ts';
+import type { History } from '../operations/command.ts';
+import type { Plan, Task } from '../steps/plan.ts';
+
+export type Log = Logger;
+
+/** Connects on first use. */
+export type Cluster = { policy: Policy; kafka(): Promise<Kafka>; id(): Promise<string> };
+
+/** What the watch remembers of other people's moves. */
+export const Watch = z.object({
+  format: z.literal(FORMAT),
+  cluster: z.string(),
+  channel: z.string().optional(),
+  flights: z.array(Flight),
+  paces: z.record(z.string(), Pace),
+  alerts: z.array(Alert),
+});
+export type Watch = z.infer<typeof Watch>;
+
+/** A job or a cluster's watch: something with events that Slack should hear of. */
+export type Feed = { job: number } | { clusterId: string };
+
+/** How far Slack has been told. */
+export const Delivery = z.object({
+  cursor: z.int().default(0),
+  /** Of the posts that the event at the cursor calls for. */
+  postsMade: z.int().default(0),
+  postedAt: z.number().default(0),
+  /** Messages that will be edited later. */
+  messages: z.record(z.string(), z.string()).default({}),
+  card: z.object({ digest: z.string(), state: z.string(), at: z.number() }).optional(),
+});
+export type Delivery = z.infer<typeof Delivery>;
+
+/** A pass's save. It needs the epoch to be the cluster's newest, so a worker that has been replaced saves nothing. */
+export type PassSave = {
+  clusterId: string;
+  epoch: number;
+  changes?: readonly Change[];
+  snapshots?: ReadonlyMap<number, Snapshot>;
+  ledger?: readonly LedgerEntry[];
+  watch?: { record: Watch; events: readonly JobEvent[] };
+};
+
+/** Each save is atomic. It needs every job to be at the version that it was loaded with, and raises that by one. */
+export type Store = History & {
+  /** Nothing, if this request has been seen before. */
+  create(job: Omit<Job, 'id'>, plan: Plan, request?: string): Promise<Job | undefined>;
+  save(change: Change): Promise<'saved' | 'conflict'>;
+  savePass(save: PassSave): Promise<'saved' | 'conflict' | 'fenced'>;
+  newEpoch(clusterId: string): Promise<number>;
+  tasks(job: number, indexes: readonly number[]): Promise<Map<number, Task>>;
+  /** In order of approval. */
+  open(clusterId: string): Promise<Job[]>;
+  /** Whether there is an open job or a ledger entry. */
+  hasWork(clusterId: string): Promise<boolean>;
+  awaitingApproval(expiringBy?: number): Promise<Job[]>;
+  watch(clusterId: string): Promise<Watch | undefined>;
+
+  /** Says that something is alive, for a few seconds. */
+  announce(name: string): Promise<unknown>;
+  withdraw(name: string): Promise<unknown>;
+  isAlive(name: string): Promise<boolean>;
+
+  /** Each save marks its feed anew, and `markSent` clears only the mark that it is given. */
+  unsent(): Promise<{ feed: Feed; mark: string }[]>;
+  markSent(feed: Feed, mark: string): Promise<void>;
+  feedEvents(feed: Feed, from: number): Promise<JobEvent[]>;
+  delivery(feed: Feed): Promise<Delivery>;
+  saveDelivery(feed: Feed, delivery: Delivery): Promise<unknown>;
+};
+
+/** Queues that run one job at a time across every process. A job carries nothing: it is only a reason to look. */
+export type Queues = {
+  /** Never waits and never fails: a timer makes up for a lost wake-up. A `routine` one is dropped if one is waiting. */
+  wake(queue: string, routine?: 'routine'): void;
+  consume(queue: string, run: (stop: AbortSignal) => Promise<void>): { close(): Promise<void> };
+};
+
+/** Throws `Unreachable` for what is worth trying again, and `Refusal` for what is not. */
+export type Chat = {
+  post(to: { channel: string; ts?: string }, view: View, broadcast?: boolean): Promise<string>;
+  update(message: Thread, view: View): Promise<void>;
+  upload(thread: Thread, file: File): Promise<void>;
+};
+
+export const passQueue = (clusterId: string): string => `cluster-${clusterId}`;
+export const NOTIFY_QUEUE = 'notify';
+
+export const serveOf = (clusterId: string): string => `serve:${clusterId}`;
+export const terminalOf = (job: number): string => `terminal:${job}`;

@@ -1,0 +1,97 @@
+import { sumBy } from 'es-toolkit';
+import { Refusal } from '../domain/errors.ts';
+import { blockedSubjects } from '../domain/findings.ts';
+import { FORMAT, type Job, NO_WORK } from '../domain/job.ts';
+import { LIMITS } from '../domain/limits.ts';
+import type { Actor, Policy } from '../domain/policy.ts';
+import type { View } from '../domain/view.ts';
+import { parse } from '../operations/grammar.ts';
+import { makePlan, type Planned } from '../operations/planning.ts';
+import { COMMANDS } from '../operations/registry.ts';
+import { tidy } from '../operations/words.ts';
+import { copiesOf, copyBytesOf, hashOf, type Plan } from '../steps/plan.ts';
+import { planCard } from '../views/plan.ts';
+import { chooseCluster, clusterOf } from './clusters.ts';
+import { expirePlans } from './jobs.ts';
+import type { Cluster, Log, Store } from './ports.ts';
+
+export type Asker = {
+  actor: Actor;
+  channel?: string;
+  /** Names the request, so that one delivered twice is taken once. */
+  request?: string;
+  dryRun?: boolean;
+};
+
+export type Planning = { clusters: readonly Cluster[]; store: () => Promise<Store>; now: () => number; log: Log };
+
+/** `job` is a draft until its card has been shown. There is none for a dry run, or when nothing would change. */
+export type Proposal = { view: View; plan?: Plan; job?: Job };
+
+/** Nothing, for a request that has already been taken. */
+export async function propose(deps: Planning, words: string, asker: Asker): Promise<Proposal | undefined> {
+  const request = parse(words, COMMANDS);
+  const { job: earlierId, cluster: name } = request.args as { job?: number; cluster?: string };
+  const earlier = earlierId === undefined ? undefined : await (await deps.store()).job(earlierId);
+  const cluster = earlier ? await clusterOf(deps.clusters, earlier) : chooseCluster(deps.clusters, name, asker.channel);
+  if (name !== undefined && chooseCluster(deps.clusters, name) !== cluster) {
+    throw new Refusal(`That job ran on ${cluster.policy.name}, not ${name}.`);
+  }
+
+  const now = deps.now();
+  const { policy } = cluster;
+  const planning = cluster.kafka().then((kafka) => makePlan(request, policy, { kafka, history: deps.store }, now));
+  const [planned] = await Promise.all([planning, asker.dryRun ? undefined : checkQuota(deps, asker.actor)]);
+  const { plan } = planned;
+  if (asker.dryRun || plan.tasks.length === 0) return { plan, view: planCard(plan, policy.name, undefined, now) };
+
+  const draft = { ...draftOf(planned, policy, asker.actor, now), operation: request.command.name, words: tidy(words) };
+  const job = await (await deps.store()).create(draft, plan, asker.request);
+  if (!job) return undefined;
+  deps.log.info(
+    { job: job.id, cluster: job.cluster, operation: job.operation, actor: asker.actor, plan: job.planHash },
+    'planned',
+  );
+  return { plan, job, view: planCard(plan, policy.name, job, now) };
+}
+
+async function checkQuota(deps: Planning, actor: Actor): Promise<void> {
+  const store = await deps.store();
+  await expirePlans({ store, log: deps.log }, deps.now());
+  const waiting = (await store.awaitingApproval()).filter(({ requester }) => requester === actor);
+  if (waiting.length < LIMITS.plansAwaitingApproval) return;
+  throw new Refusal(
+    `You have ${waiting.length} plans awaiting approval, which is the limit. Cancel some first: status lists them.`,
+  );
+}
+
+function draftOf({ clusterId, plan, reason }: Planned, policy: Policy, requester: Actor, now: number) {
+  const { title, pacing, tasks } = plan;
+  return {
+    format: FORMAT,
+    version: 0,
+    state: 'draft',
+    cluster: policy.name,
+    clusterId,
+    title,
+    reason,
+    planHash: hashOf(plan),
+    pacing,
+    totals: {
+      tasks: tasks.length,
+      unchanged: plan.unchanged.length,
+      blocked: blockedSubjects(plan.findings).size,
+      copies: sumBy(tasks, copiesOf),
+      copyBytes: sumBy(tasks, copyBytesOf),
+    },
+    requester,
+    askedAt: now,
+    expiresAt: now + policy.planExpiryMs,
+    throttle: pacing.throttle,
+    skips: [],
+    tally: { done: 0, failed: 0, blocked: 0, skipped: 0, cancelled: 0 },
+    failuresInRow: 0,
+    alerts: [],
+    work: NO_WORK,
+  } satisfies Omit<Job, 'id' | 'operation' | 'words'>;
+}

@@ -1,0 +1,110 @@
+import { sumBy, uniq } from 'es-toolkit';
+import type { BrokerId, Layout } from '../domain/cluster.ts';
+import { flightsOf, type Job, type Lag } from '../domain/job.ts';
+import type { Answer, KafkaReader } from '../domain/kafka.ts';
+import { type Reader, type Seen, topicResource } from '../domain/seen.ts';
+import type { LedgerEntry } from '../domain/throttle.ts';
+import { attempt, observe, observeReaders } from '../operations/observe.ts';
+import { kindOf } from '../steps/kinds.ts';
+import { batchTopics, type InHand, isAtBatchEdge, stepOf, topicsOf } from './hand.ts';
+
+/** The whole cluster's metadata is costly, and is read again only this often, or when a broker comes or goes. */
+const HEALTH_FRESH_MS = 5000;
+const MOST_GROUPS_SHOWN = 10;
+
+/** `sick` counts, by topic, the partitions that are offline or below their minimum of in-sync replicas. */
+export type Health = { at: number; brokers: string; sick: Record<string, number>; dead: BrokerId[] };
+
+/** What one pass knows of Kafka. The optional parts are read only when some job needs them. */
+export type Sight = {
+  seen: Seen;
+  health?: Health;
+  readers?: Answer<readonly Reader[]>;
+  /** By job, for those at either edge of a batch; null if it could not be read. */
+  lags: ReadonlyMap<number, Lag | null>;
+};
+
+export async function look(
+  kafka: KafkaReader,
+  hands: readonly InHand[],
+  ledger: readonly LedgerEntry[],
+  earlier: Health | undefined,
+  now: number,
+): Promise<Sight> {
+  const atEdge = hands.filter(({ job }) => isAtBatchEdge(job));
+  const topics = uniq([
+    ...hands.flatMap((hand) => hand.job.work.runs.flatMap((run) => topicsOf(hand, run.task))),
+    ...hands.flatMap(({ job }) => flightsOf(job).map(({ topic }) => topic)),
+    ...atEdge.flatMap((hand) => batchTopics(hand)),
+    ...ledger.flatMap(({ resource, restoredAt }) =>
+      resource.type === 'topic' && restoredAt === undefined ? resource.name : [],
+    ),
+  ]);
+  const needsReaders = hands.some((hand) => hand.job.work.runs.some((run) => kindOf(stepOf(hand, run)).needsReaders));
+
+  const [seen, readers] = await Promise.all([
+    observe(kafka, { topics, focus: () => topics }),
+    needsReaders || atEdge.length > 0 ? attempt(() => observeReaders(kafka)) : undefined,
+  ]);
+  const fresh = earlier && now - earlier.at < HEALTH_FRESH_MS && earlier.brokers === brokersOf(seen);
+  const [health, lags] = await Promise.all([
+    fresh ? earlier : hands.some(({ job }) => mayStartWave(job, seen)) ? readHealth(kafka, now) : undefined,
+    Promise.all(atEdge.map(async (hand) => [hand.job.id, await readLag(kafka, readers, batchTopics(hand))] as const)),
+  ]);
+  return { seen, health, readers, lags: new Map(lags) };
+}
+
+const brokersOf = ({ brokers }: Layout) => brokers.map(({ id }) => id).join();
+
+function mayStartWave({ state, work, pacing }: Job, seen: Seen): boolean {
+  const moving = work.runs.filter(({ name }) => seen.moves.has(name) && work.paces[name]).length;
+  if (state === 'approved') return work.waiting === undefined;
+  return state === 'running' && moving < Math.min(pacing.parallel, work.runs.length);
+}
+
+export async function readHealth(kafka: KafkaReader, now: number): Promise<Health> {
+  const layout = await kafka.layout();
+  const ailing = [...layout.topics.values()].filter(({ partitions }) =>
+    partitions.some(({ leader, replicas, isr }) => leader === undefined || isr.length < replicas.length),
+  );
+  const settings = await kafka.settings(
+    ailing.map(({ name }) => topicResource(name)),
+    ['min.insync.replicas'],
+  );
+  const counts = ailing.map(({ name, partitions }, index) => {
+    const answer = settings[index];
+    const least = Number((answer?.ok && answer.value['min.insync.replicas']?.value) || 1);
+    const sick = partitions.filter(
+      ({ leader, replicas, isr }) => leader === undefined || isr.length < Math.min(least, replicas.length),
+    );
+    return [name, sick.length] as const;
+  });
+  const holders = uniq(ailing.flatMap(({ partitions }) => partitions.flatMap(({ replicas }) => replicas)));
+  return {
+    at: now,
+    brokers: brokersOf(layout),
+    sick: Object.fromEntries(counts.filter(([, sick]) => sick > 0)),
+    dead: holders.filter((holder) => !layout.brokers.some(({ id }) => id === holder)),
+  };
+}
+
+async function readLag(kafka: KafkaReader, readers: Sight['readers'], topics: readonly string[]): Promise<Lag | null> {
+  if (!readers?.ok) return null;
+  const wanted = new Set(topics);
+  const groups = readers.value
+    .map(({ id, committed }) => ({ id, offsets: committed.filter(({ topic }) => wanted.has(topic)) }))
+    .filter(({ offsets }) => offsets.length > 0);
+  const keyOf = ({ topic, partition }: { topic: string; partition: number }) => `${topic}:${partition}`;
+  const partitions = new Map(
+    groups.flatMap(({ offsets }) => offsets.map((offset) => [keyOf(offset), offset] as const)),
+  );
+  const answer = await attempt(() => kafka.endOffsets([...partitions.values()]));
+  if (!answer.ok) return null;
+
+  const ends = new Map(answer.value.map((end) => [keyOf(end), BigInt(end.offset)]));
+  const lags = groups.map(({ id, offsets }) => {
+    const lag = sumBy(offsets, (at) => Math.max(0, Number((ends.get(keyOf(at)) ?? 0n) - BigInt(at.offset))));
+    return [id, lag] as const;
+  });
+  return Object.fromEntries(lags.sort((a, b) => b[1] - a[1]).slice(0, MOST_GROUPS_SHOWN));
+}

@@ -1,0 +1,44 @@
+import type { BrokerId, Resource } from '../domain/cluster.ts';
+import { added, leaderOf } from '../domain/flight.ts';
+import { flightsOf, type Job } from '../domain/job.ts';
+import { brokerResource, isRegistered, type Seen, topicResource } from '../domain/seen.ts';
+import { entryKey, LISTS, RATES } from '../domain/throttle.ts';
+
+/** A topic's list as its entries, or a broker's rate. */
+export type Want = { resource: Resource; key: string; job: number; value: string[] | number };
+
+/**
+ * The throttles that the jobs' flights call for, by `entryKey`. In-sync followers use up the same budget as the copy,
+ * so each rate is the job's throttle on top of the moving partitions' own traffic.
+ */
+export function wantedThrottles(jobs: readonly Job[], seen: Seen): Map<string, Want> {
+  const wants = new Map<string, Want>();
+  for (const job of jobs) {
+    const { throttle } = job;
+    if (throttle === null) continue;
+    const want = (resource: Resource, key: string, start: Want['value']) => {
+      const known = wants.get(entryKey({ resource, key })) ?? { resource, key, job: job.id, value: start };
+      wants.set(entryKey(known), known);
+      return known;
+    };
+    const raise = (broker: BrokerId, key: string, traffic: number) => {
+      const rate = want(brokerResource(broker), key, throttle);
+      rate.value = Number(rate.value) + traffic;
+    };
+
+    for (const flight of flightsOf(job).filter((moving) => added(moving).length > 0)) {
+      const { topic, partition, inbound = 0 } = flight;
+      const everyone = [...flight.from, ...added(flight)];
+      const list = (key: string, brokers: readonly BrokerId[]) =>
+        (want(topicResource(topic), key, []).value as string[]).push(...brokers.map((id) => `${partition}:${id}`));
+      list(LISTS.leader, everyone);
+      list(LISTS.follower, added(flight));
+      // Any of them can become the leader, so all get both rates.
+      for (const broker of everyone.filter((id) => isRegistered(seen, id))) {
+        raise(broker, RATES.leader, broker === leaderOf(flight, seen) ? inbound * (everyone.length - 1) : 0);
+        raise(broker, RATES.follower, added(flight).includes(broker) ? inbound : 0);
+      }
+    }
+  }
+  return wants;
+}

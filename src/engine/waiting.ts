@@ -1,0 +1,40 @@
+import { uniq } from 'es-toolkit';
+import type { Job, Work } from '../domain/job.ts';
+import { nextStart } from '../domain/pacing.ts';
+import { list, named } from '../domain/wording.ts';
+
+type Obstacles = { claims: ReadonlyMap<string, number>; copier: number | undefined; outOfSync: readonly string[] };
+
+/** Why a job has nothing moving, for people to read. */
+export function whatItWaitsFor(job: Job, { claims, copier, outOfSync }: Obstacles, now: number): Work['waiting'] {
+  const { runs, aside, next, restUntil = 0 } = job.work;
+  if (runs.some(({ flights }) => flights.length > 0) || job.state === 'cancelling') return undefined;
+  if (outOfSync.length > 0) return { for: 'kafka', reason: `${list(outOfSync, 3)} to be in sync` };
+
+  const more = runs.length > 0 || next < job.totals.tasks;
+  const until = nextStart(job.pacing, Math.max(now, restUntil));
+  if (more && until > now) {
+    const reason =
+      until === restUntil
+        ? 'the pause between batches'
+        : until === job.pacing.at
+          ? 'its start time'
+          : 'the change window';
+    return { for: 'time', reason, until };
+  }
+  const stalled = runs.find(({ held, awaits }) => held ?? awaits);
+  if (stalled) return { for: 'kafka', reason: `${stalled.name}: ${(stalled.held ?? stalled.awaits)?.reason ?? ''}` };
+
+  const claimant = runs.map(({ name }) => claims.get(name)).find((id) => id !== undefined);
+  const rival = claimant ?? (job.totals.copies > 0 ? copier : undefined);
+  if (more && rival !== undefined) return { for: 'rival', reason: `job ${rival}` };
+  if (more || aside.length === 0) return undefined;
+  const brokers = uniq(aside.flatMap(({ held }) => held?.brokers ?? []));
+  return {
+    for: 'broker',
+    reason: `${named('broker', brokers)} to return, for ${list(
+      aside.map(({ name }) => name),
+      3,
+    )}`,
+  };
+}

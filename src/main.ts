@@ -1,0 +1,45 @@
+#!/usr/bin/env node
+import { readArguments } from './cli/flags.ts';
+import { report, runCommand } from './cli/run.ts';
+import { loadConfig, NO_CONFIG } from './config/config.ts';
+import { connectLazily } from './connections.ts';
+import type { Job } from './domain/job.ts';
+import { clusterOf } from './engine/clusters.ts';
+import { createService } from './engine/service.ts';
+import { createLog } from './log.ts';
+
+async function main(args: string[]): Promise<number> {
+  const { flags, words } = readArguments(args);
+  const serving = words === 'serve';
+  // Help must work however broken the configuration is.
+  const config = /^(help\b|$)/i.test(words)
+    ? NO_CONFIG
+    : loadConfig({ ...flags, bootstrapServer: flags['bootstrap-server'] });
+  const connections = connectLazily(config, createLog(config.logLevel ?? (serving ? 'info' : 'error'), config.secrets));
+
+  async function attend(job: Job, stop: AbortSignal): Promise<void> {
+    const [engine, cluster, store, queues] = await Promise.all([
+      import('./engine/attend.ts'),
+      clusterOf(connections.clusters, job),
+      connections.store(),
+      connections.queues(),
+    ]);
+    await engine.attend({ ...connections, store, queues }, cluster, job, stop);
+  }
+
+  try {
+    if (!serving)
+      return await runCommand({ service: createService(connections), store: connections.store, attend }, words, flags);
+    await (await import('./serve.ts')).serve(config, connections);
+    return 0;
+  } finally {
+    await connections.close();
+  }
+}
+
+// A reader that has seen enough, such as `head`, is no error.
+process.stdout.on('error', () => undefined);
+const args = process.argv.slice(2);
+const status = await main(args).catch((error: unknown) => report(error, args.includes('--json')));
+// Slack's client may still be retrying a connection, so the process is ended once its output is out.
+process.stdout.write('', () => process.exit(status));

@@ -1,0 +1,114 @@
+import type { JobEvent } from '../domain/events.ts';
+import type { Job } from '../domain/job.ts';
+import type { KafkaReader } from '../domain/kafka.ts';
+import type { Pacing } from '../domain/pacing.ts';
+import type { Actor, Defaults, Policy } from '../domain/policy.ts';
+import type { Snapshot } from '../domain/snapshot.ts';
+import type { LedgerEntry } from '../domain/throttle.ts';
+import type { View } from '../domain/view.ts';
+import type { Outline, Plan, Task } from '../steps/plan.ts';
+import type { Args, Fields } from './fields.ts';
+
+/** Past and present jobs. Asking for one that does not exist is refused. */
+export type History = {
+  job(id: number): Promise<Job>;
+  plan(id: number): Promise<Plan>;
+  events(id: number, from?: number): Promise<JobEvent[]>;
+  snapshot(id: number): Promise<Snapshot | undefined>;
+  /** Those that have not ended, oldest first. */
+  unfinished(): Promise<Job[]>;
+  /** Those that wrote to a matching topic, newest first. */
+  changesTo(patterns: readonly string[], most: number): Promise<Job[]>;
+  ledger(clusterId: string): Promise<LedgerEntry[]>;
+};
+
+/** What the requester and the cluster have settled about a change, whichever it is. */
+export type Terms = {
+  policy: Policy;
+  pacing: Pacing;
+  exclude: readonly string[];
+  /** For a retry: the only topics to plan for. */
+  only?: ReadonlySet<string>;
+};
+
+/** Redis is reached only by the commands that ask for it. */
+export type Sources = { kafka: KafkaReader; history: () => Promise<History> };
+
+/** A plan before blockers are applied and its tasks are put in order. */
+export type Draft = Pick<Outline, 'title' | 'findings'> &
+  Partial<Pick<Outline, 'notes' | 'unchanged' | 'leastBytes' | 'brokers'>> & { tasks: Task[] };
+
+type About<Declared extends Fields> = {
+  name: string;
+  summary: string;
+  /** The words after the name. */
+  example: string;
+  fields: Declared;
+  terminalOnly?: true;
+};
+
+type Untyped = Record<string, unknown>;
+
+export type Change = About<Fields> & {
+  type: 'change';
+  defaults?: Partial<Defaults>;
+  draft(args: Untyped, terms: Terms, sources: Sources): Promise<{ clusterId: string; draft: Draft }>;
+};
+
+/** Stands for an earlier job's command, cut down to some of its topics. */
+export type Rerun = About<Fields> & { type: 'rerun'; topics(job: Job, history: History): Promise<string[]> };
+
+export type Wish = JobEvent extends infer Event ? (Event extends JobEvent ? Omit<Event, 'at'> : never) : never;
+export type Steering = { job: Job; actor: Actor; policy: Policy; history: History };
+
+export type Steer<Declared extends Fields = Fields> = About<Declared> & {
+  type: 'steer';
+  /** Whether a terminal stays to see the job through, and whether it does so however long the job waits. */
+  follows?: 'until-it-waits' | 'patiently';
+  /** Nothing, if the job is already as wished. */
+  wish(args: Args<Declared>, steering: Steering): Wish | undefined | Promise<Wish>;
+};
+
+export type Looking = {
+  actor: Actor;
+  now: number;
+  commands: readonly Command[];
+  history: () => Promise<History>;
+  cluster: () => Promise<{ policy: Policy; kafka: KafkaReader }>;
+};
+
+export type Look<Declared extends Fields = Fields> = About<Declared> & {
+  type: 'look';
+  report(args: Args<Declared>, looking: Looking): View | Promise<View>;
+};
+
+export type Command = Change | Rerun | Steer | Look;
+
+/** A change has two halves: `gather` reads, and `plan` is pure, so the same facts give the same plan. */
+export function change<Declared extends Fields, Facts extends { seen: { clusterId: string } }>(
+  definition: About<Declared> & {
+    defaults?: Partial<Defaults>;
+    gather: (args: Args<Declared>, terms: Terms, sources: Sources) => Promise<Facts>;
+    plan: (facts: Facts, args: Args<Declared>, terms: Terms) => Draft;
+  },
+): Change {
+  const { gather, plan, ...about } = definition;
+  return {
+    ...about,
+    type: 'change',
+    async draft(args, terms, sources) {
+      const facts = await gather(args as Args<Declared>, terms, sources);
+      return { clusterId: facts.seen.clusterId, draft: plan(facts, args as Args<Declared>, terms) };
+    },
+  };
+}
+
+export const steer = <Declared extends Fields>(definition: Omit<Steer<Declared>, 'type'>): Steer => ({
+  ...definition,
+  type: 'steer',
+});
+
+export const look = <Declared extends Fields>(definition: Omit<Look<Declared>, 'type'>): Look => ({
+  ...definition,
+  type: 'look',
+});

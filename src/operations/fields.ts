@@ -1,0 +1,87 @@
+import { Refusal } from '../domain/errors.ts';
+import { ALL } from '../domain/pacing.ts';
+import { parseDuration, parseRate, parseWhole } from '../domain/units.ts';
+
+/** One thing that a command can be told. `parse` refuses with a phrase, and the grammar says where it applies. */
+export type Field<Value> = {
+  /** How help writes its value. */
+  form: string;
+  help: string;
+  parse(text: string): Value;
+  /** `many` takes every word up to the next `key=`; `amount` takes a unit typed after its number. */
+  takes: 'one' | 'many' | 'amount';
+  /** Given by position rather than as `key=`. */
+  positional?: true;
+  optional?: true;
+};
+
+export type Fields = Record<string, Field<unknown>>;
+
+export type Args<Declared extends Fields> = { [Key in keyof Declared]: ReturnType<Declared[Key]['parse']> };
+
+export const optional = <Value>(field: Field<Value>): Field<Value | undefined> => ({ ...field, optional: true });
+
+export const positional = <Value>(field: Field<Value>): Field<Value> => ({ ...field, positional: true });
+
+export const items = (text: string): string[] => text.split(/[ ,]+/).filter((item) => item !== '');
+
+export const word = (form: string, help: string): Field<string> => ({
+  form,
+  help,
+  takes: 'one',
+  parse: (text) => text,
+});
+
+export const phrase = (form: string, help: string): Field<string> => ({ ...word(form, help), takes: 'many' });
+
+export const whole = (help: string, least: number, most: number): Field<number> => ({
+  form: 'N',
+  help,
+  takes: 'one',
+  parse: (text) => parseWhole(text, least, most),
+});
+
+export const topicCount = (help: string, least: number): Field<number> => ({
+  ...whole(help, least, ALL),
+  form: 'N|all',
+  parse: (text) => (/^all$/i.test(text) ? ALL : parseWhole(text, least, ALL)),
+});
+
+export const rate = (help: string): Field<number | null> => ({
+  form: '<rate>',
+  help,
+  takes: 'amount',
+  parse: parseRate,
+});
+
+export const duration = (help: string): Field<number> => ({
+  form: '<duration>',
+  help,
+  takes: 'amount',
+  parse: parseDuration,
+});
+
+export const patterns = (help: string): Field<string[]> => ({
+  form: '<topics>',
+  help,
+  takes: 'many',
+  parse(text) {
+    const found = items(text);
+    const wrong = found.find((pattern) => !/^[\w.*?-]{1,249}$/.test(pattern));
+    if (wrong === undefined && found.length > 0) return found;
+    throw new Refusal('topic names have letters, digits, dots, underscores and hyphens, and globs add * and ?');
+  },
+});
+
+export const topics = positional(patterns('names or globs (* and ?), separated by spaces or commas'));
+
+export const jobNumber: Field<number> = {
+  form: '<job>',
+  help: "the job's number",
+  takes: 'one',
+  parse: (text) => parseWhole(text.replace(/^#/, ''), 1, Number.MAX_SAFE_INTEGER),
+};
+
+export const job = positional(jobNumber);
+
+export const cluster = optional(word('<name>', "the cluster, where it is not the channel's or the only one"));

@@ -1,0 +1,50 @@
+import { countBy, uniq } from 'es-toolkit';
+import { type Finding, warning } from '../domain/findings.ts';
+import { added } from '../domain/flight.ts';
+import { brokerResource, type Seen, settingsOf } from '../domain/seen.ts';
+import { THROTTLE_KEYS } from '../domain/throttle.ts';
+import { agree, count, named, rate, sentence } from '../domain/wording.ts';
+import type { Site } from '../placement/model.ts';
+import { minIsrOf } from '../steps/move-checks.ts';
+import { coursesOf, type Reassign } from '../steps/reassign.ts';
+
+export function deadBrokerWarnings(sites: readonly Site[]): Finding[] {
+  const dead = sites.filter(({ state }) => state === 'dead').map(({ id }) => id);
+  const message = sentence(`${named('broker', dead)} ${agree(dead, 'is', 'are')} down, and will receive nothing`);
+  return dead.length > 0 ? [warning('broker-down', undefined, message)] : [];
+}
+
+/** What losing one rack would cost, where a partition ends with several replicas in one. */
+export function rackWarnings(seen: Seen, sites: readonly Site[], steps: readonly Reassign[]): Finding[] {
+  const rackOf = new Map(sites.map(({ id, rack }) => [id, rack]));
+  const racks = uniq(sites.flatMap(({ rack }) => rack ?? []));
+  const doubled = steps.flatMap(coursesOf).flatMap(({ topic, to }) => {
+    const inOneRack = Math.max(...Object.values(countBy(to, (broker) => rackOf.get(broker) ?? broker)));
+    return inOneRack > 1 ? { topic, left: to.length - inOneRack } : [];
+  });
+  if (racks.length < 2 || doubled.length === 0) return [];
+
+  const fewest = doubled.reduce((least, { left }) => Math.min(least, left), Infinity);
+  const stopsWrites = doubled.some(({ topic, left }) => left < minIsrOf(seen, topic));
+  const cost =
+    fewest === 0
+      ? 'takes some of them offline'
+      : `leaves as few as ${count(fewest, 'replica')}${stopsWrites ? ', which stops acks=all writes' : ''}`;
+  const message = `${count(doubled.length, 'partition')} will have more than one replica in a rack, of ${count(racks.length, 'rack')}. Losing that rack ${cost}.`;
+  return [warning('shared-rack', undefined, message)];
+}
+
+export function sharedRateWarnings(seen: Seen, steps: readonly Reassign[]): Finding[] {
+  const copying = steps.flatMap(coursesOf).filter((course) => added(course).length > 0);
+  const rates = uniq(copying.flatMap(({ from, to }) => [...from, ...to])).flatMap((broker) => {
+    const settings = settingsOf(seen, brokerResource(broker));
+    return THROTTLE_KEYS.broker.flatMap((key) =>
+      settings?.[key] ? { broker, rate: Number(settings[key].value) } : [],
+    );
+  });
+  if (rates.length === 0) return [];
+  const brokers = uniq(rates.map(({ broker }) => broker)).sort((a, b) => a - b);
+  const lowest = rate(Math.min(...rates.map((set) => set.rate)));
+  const message = `${named('broker', brokers)} already ${agree(brokers, 'has', 'have')} a replication rate, as low as ${lowest}. Steward shares that budget and never raises it, so the copy may take longer than estimated`;
+  return [warning('shared-rate', undefined, sentence(message))];
+}

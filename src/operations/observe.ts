@@ -1,0 +1,62 @@
+import { zip } from 'es-toolkit';
+import type { Layout, Move, Resource } from '../domain/cluster.ts';
+import { Denied, Unreachable } from '../domain/errors.ts';
+import type { Answer, KafkaReader } from '../domain/kafka.ts';
+import { brokerResource, type Reader, resourceKey, type Seen, topicResource } from '../domain/seen.ts';
+import { THROTTLE_KEYS } from '../domain/throttle.ts';
+
+const TOPIC_KEYS = ['min.insync.replicas', 'cleanup.policy', ...THROTTLE_KEYS.topic];
+
+type Scope = {
+  /** Without it, the whole cluster. */
+  topics?: readonly string[];
+  /** The topics whose settings matter; without it, all that are in scope. */
+  focus?: (layout: Layout) => readonly string[];
+  everySetting?: boolean;
+};
+
+/** Two rounds of requests, however many topics there are. */
+export async function observe(kafka: KafkaReader, scope: Scope = {}): Promise<Seen & { focus: readonly string[] }> {
+  const [layout, moves] = await Promise.all([kafka.layout(scope.topics), kafka.moves()]);
+  const focus = scope.focus?.(layout) ?? [...layout.topics.keys()];
+  const brokers = layout.brokers.map(({ id }) => id);
+  const read = async (resources: Resource[], keys?: string[]) =>
+    zip(resources.map(resourceKey), await kafka.settings(resources, keys));
+
+  const [logDirs, topicSettings, brokerSettings] = await Promise.all([
+    kafka.logDirs(brokers, scope.topics && partitionsOf(layout)),
+    read(focus.map(topicResource), scope.everySetting ? undefined : TOPIC_KEYS),
+    read(brokers.map(brokerResource), THROTTLE_KEYS.broker),
+  ]);
+  return { ...layout, focus, logDirs, moves: byTopic(moves), settings: new Map([...topicSettings, ...brokerSettings]) };
+}
+
+export const partitionsOf = ({ topics }: Layout) =>
+  [...topics.values()].flatMap(({ name, partitions }) =>
+    partitions.map((_, partition) => ({ topic: name, partition })),
+  );
+
+function byTopic(moves: readonly Move[]): Seen['moves'] {
+  const topics = new Map<string, Map<number, Move>>();
+  for (const move of moves) {
+    topics.set(move.topic, (topics.get(move.topic) ?? new Map<number, Move>()).set(move.partition, move));
+  }
+  return topics;
+}
+
+export async function observeReaders(kafka: KafkaReader): Promise<Reader[]> {
+  const groups = await kafka.groups();
+  const committed = await kafka.committed(groups.map(({ id }) => id));
+  return groups.map((group) => ({ ...group, committed: committed.get(group.id) ?? [] }));
+}
+
+/** For evidence whose absence is itself an answer, rather than the end of the whole command or pass. */
+export async function attempt<T>(read: () => Promise<T>): Promise<Answer<T>> {
+  try {
+    return { ok: true, value: await read() };
+  } catch (error) {
+    if (!(error instanceof Denied || error instanceof Unreachable)) throw error;
+    const transient = error instanceof Unreachable;
+    return { ok: false, failure: { code: transient ? 'UNREACHABLE' : 'DENIED', message: error.message, transient } };
+  }
+}

@@ -1,0 +1,110 @@
+import { Refusal } from '../domain/errors.ts';
+import { WAIVABLE } from '../domain/findings.ts';
+import { didYouMean } from '../domain/names.ts';
+import { nextStart, type Pacing } from '../domain/pacing.ts';
+import { DEFAULTS, type Defaults, type Policy } from '../domain/policy.ts';
+import { parseLaterTime, showTime } from '../domain/time.ts';
+import { list } from '../domain/wording.ts';
+import {
+  type Args,
+  cluster,
+  duration,
+  type Field,
+  items,
+  optional,
+  patterns,
+  phrase,
+  rate,
+  topicCount,
+} from './fields.ts';
+
+const waivers: Field<string[]> = {
+  form: '<code>[:<glob>]',
+  help: `blockers to waive: ${list(WAIVABLE, 20)}`,
+  takes: 'many',
+  parse: (text) =>
+    items(text).map((waiver) => {
+      const [typed = '', ...glob] = waiver.split(':');
+      const code = typed.toLowerCase();
+      if (WAIVABLE.includes(code)) return [code, ...glob].join(':');
+      throw new Refusal(`only ${list(WAIVABLE, 20)} can be waived.${didYouMean(code, WAIVABLE)}`);
+    }),
+};
+
+/** What every change can be told. */
+export const OPTIONS = {
+  exclude: optional(patterns('names or globs to leave out')),
+  cluster,
+  throttle: optional(rate("copy rate per broker, on top of the partitions' own traffic, or off")),
+  parallel: optional(topicCount('topics copying at once', 1)),
+  canary: optional(topicCount('topics in the first batch: the smallest that hold data', 0)),
+  batch: optional(topicCount("topics in each later batch, which starts once the last one's are in sync", 1)),
+  pause: optional(duration('further wait after a batch that copied data')),
+  at: optional(phrase('<time>', 'start no earlier: 22:00, 2030-01-31 22:00 or 2h')),
+  until: optional(phrase('<time>', 'start no new wave later')),
+  accept: optional(waivers),
+  reason: optional(phrase('<text>', 'for the card and the history')),
+};
+export type Options = Partial<Args<typeof OPTIONS>>;
+
+const defaultsOf = (policy: Policy, command: Partial<Defaults> = {}): Defaults => ({
+  ...DEFAULTS,
+  ...policy.defaults,
+  ...command,
+});
+
+export function pacingOf(options: Options, policy: Policy, now: number, command?: Partial<Defaults>): Pacing {
+  const defaults = defaultsOf(policy, command);
+  const { throttle = defaults.throttle, parallel = defaults.parallel, pause: pauseMs = defaults.pauseMs } = options;
+  const { canary = defaults.canary, batch = defaults.batch, accept = [] } = options;
+  const { zone, window, maxDisk, stuckAfterMs, brokerGraceMs } = policy;
+  const pacing = {
+    throttle,
+    parallel,
+    canary,
+    batch,
+    pauseMs,
+    accept,
+    zone,
+    window,
+    maxDisk,
+    stuckAfterMs,
+    brokerGraceMs,
+  };
+
+  const at = readTime('at', options.at, zone, now, now);
+  const start = nextStart({ ...pacing, at }, now);
+  // `at=22:00 until=06:00` means the next morning, whatever the time is now.
+  const until = readTime('until', options.until, zone, now, at ?? now);
+  if (until !== undefined && until <= start) {
+    throw new Refusal(
+      `until=${showTime(until, zone)} leaves no time: the job cannot start before ${showTime(start, zone)}.`,
+    );
+  }
+  return { ...pacing, at, until };
+}
+
+function readTime(key: string, text: string | undefined, zone: string, now: number, after: number): number | undefined {
+  if (text === undefined) return undefined;
+  try {
+    const time = parseLaterTime(text, zone, text.includes(':') ? after : now);
+    if (time < now) throw new Refusal(`that is ${showTime(time, zone)}, which has passed`);
+    return time;
+  } catch (error) {
+    throw error instanceof Refusal ? new Refusal(`${key}=${text}: ${error.message}.`) : error;
+  }
+}
+
+export function lessCareful(pacing: Pacing, policy: Policy, command?: Partial<Defaults>): string[] {
+  const defaults = defaultsOf(policy, command);
+  const looser = {
+    throttle: (pacing.throttle ?? Infinity) > (defaults.throttle ?? Infinity),
+    parallel: pacing.parallel > defaults.parallel,
+    canary:
+      pacing.canary !== defaults.canary &&
+      (pacing.canary === 0 || (defaults.canary > 0 && pacing.canary > defaults.canary)),
+    batch: pacing.batch > defaults.batch,
+    pause: pacing.pauseMs < defaults.pauseMs,
+  };
+  return Object.entries(looser).flatMap(([option, isLooser]) => (isLooser ? [option] : []));
+}

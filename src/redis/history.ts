@@ -1,0 +1,71 @@
+import type { Redis } from 'ioredis';
+import { z } from 'zod';
+import { present, Refusal } from '../domain/errors.ts';
+import { JobEvent } from '../domain/events.ts';
+import { FORMAT, Job } from '../domain/job.ts';
+import { matchesAny } from '../domain/names.ts';
+import { Snapshot } from '../domain/snapshot.ts';
+import { LedgerEntry } from '../domain/throttle.ts';
+import type { Feed } from '../engine/ports.ts';
+import type { History } from '../operations/command.ts';
+import { Outline, Task } from '../steps/plan.ts';
+import type { Keys } from './keys.ts';
+
+const CHANGES_PAGE = 5000;
+const Versioned = z.object({ format: z.number() });
+
+export class DamagedRecord extends Error {}
+
+export function decode<T>(schema: z.ZodType<T>, text: string): T {
+  const stored: unknown = JSON.parse(text);
+  const parsed = schema.safeParse(stored);
+  if (parsed.success) return parsed.data;
+  const format = Versioned.safeParse([stored].flat()[0]).data?.format ?? FORMAT;
+  if (format > FORMAT)
+    throw new Refusal(`Redis holds records of format ${format}, from a newer Steward. Upgrade this one.`);
+  throw new DamagedRecord(`A record in Redis is damaged: ${z.prettifyError(parsed.error)}`);
+}
+
+export function readHistory(redis: Redis, keys: Keys) {
+  const field = async <T>(key: string, name: string, schema: z.ZodType<T>) => {
+    const text = await redis.hget(key, name);
+    return text === null ? undefined : decode(schema, text);
+  };
+  const job = async (id: number) => {
+    const found = await field(keys.job(id), 'record', Job);
+    if (!found) throw new Refusal(`There is no job ${id}.`);
+    return found;
+  };
+  const jobs = (ids: readonly (string | number)[]) => Promise.all(ids.map((id) => job(Number(id))));
+  const feedEvents = async (feed: Feed, from: number) =>
+    (await redis.lrange(keys.events(feed), from, -1)).map((text) => decode(JobEvent, text));
+
+  const history: History = {
+    job,
+    async plan(id) {
+      const [outline, tasks] = await Promise.all([
+        field(keys.job(id), 'outline', Outline),
+        redis.hgetall(keys.tasks(id)),
+      ]);
+      if (!outline) throw new Refusal(`There is no job ${id}.`);
+      // An object's whole-number keys come out in ascending order.
+      return { ...outline, tasks: Object.values(tasks).map((text) => decode(Task, text)) };
+    },
+    events: (id, from = 0) => feedEvents({ job: id }, from),
+    snapshot: (id) => field(keys.job(id), 'snapshot', Snapshot),
+    unfinished: async () => jobs(await redis.zrange(keys.unfinished, 0, '-1')),
+    async changesTo(patterns, most) {
+      const ids = new Set<string>();
+      for (let start = 0; ids.size < most; start += CHANGES_PAGE) {
+        const page = await redis.zrevrange(keys.changes, start, start + CHANGES_PAGE - 1);
+        for (const [, name = '', id] of page.map((member) => present(/^(.*) (\d+)$/.exec(member) ?? undefined))) {
+          if (matchesAny(patterns, name)) ids.add(present(id));
+        }
+        if (page.length < CHANGES_PAGE) break;
+      }
+      return jobs([...ids].slice(0, most));
+    },
+    ledger: async (clusterId) => (await field(keys.cluster(clusterId), 'ledger', z.array(LedgerEntry))) ?? [],
+  };
+  return { history, field, jobs, feedEvents };
+}

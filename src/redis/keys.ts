@@ -1,0 +1,22 @@
+import type { Feed } from '../engine/ports.ts';
+
+const feedName = (feed: Feed) => ('job' in feed ? `job:${feed.job}` : `watch:${feed.clusterId}`);
+
+/** Every key that Steward keeps, apart from BullMQ's. docs/architecture.md says what each holds. */
+export const keysUnder = (prefix: string) => ({
+  lastJob: `${prefix}:last-job`,
+  request: (id: string) => `${prefix}:request:${id}`,
+  job: (id: number) => `${prefix}:job:${id}`,
+  tasks: (id: number) => `${prefix}:job:${id}:tasks`,
+  events: (feed: Feed) => `${prefix}:${feedName(feed)}:events`,
+  delivery: (feed: Feed) => `${prefix}:${feedName(feed)}:delivery`,
+  unfinished: `${prefix}:unfinished`,
+  expiring: `${prefix}:expiring`,
+  changes: `${prefix}:changes`,
+  unsent: `${prefix}:unsent`,
+  cluster: (id: string) => `${prefix}:cluster:${id}`,
+  open: (clusterId: string) => `${prefix}:cluster:${clusterId}:open`,
+  alive: (name: string) => `${prefix}:alive:${name}`,
+});
+
+export type Keys = ReturnType<typeof keysUnder>;

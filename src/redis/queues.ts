@@ -1,0 +1,66 @@
+import { Queue, Worker } from 'bullmq';
+import { memoize } from 'es-toolkit';
+import { Redis } from 'ioredis';
+import type { Log, Queues } from '../engine/ports.ts';
+import { RECONNECTING } from './connection.ts';
+import type { RedisAccess } from './store.ts';
+
+/** A killed worker's turn passes on within these two, where BullMQ's defaults take a minute. */
+const LOCK_MS = 5000;
+const STALL_CHECK_MS = 2000;
+/** By default a job's second stall fails it, and a pass is always safe to run again. */
+const MOST_STALLS = 1_000_000;
+
+export function openQueues({ url, prefix }: RedisAccess, log: Log): Queues & { close(): Promise<void> } {
+  const quietly = (error: unknown) => log.debug({ err: error }, 'queue error');
+  const connection = new Redis(url, { ...RECONNECTING, maxRetriesPerRequest: null }).on('error', quietly);
+  const options = { connection, prefix: `${prefix}:bull` };
+  const opened: Queue[] = [];
+  const queueNamed = memoize((name: string) => {
+    const queue = new Queue(name, options).on('error', quietly);
+    opened.push(queue);
+    queue.setGlobalConcurrency(1).catch(quietly);
+    return queue;
+  });
+  // A Redis that comes back empty has forgotten the limit.
+  connection.on('ready', () => {
+    for (const queue of opened) queue.setGlobalConcurrency(1).catch(quietly);
+  });
+
+  return {
+    wake(name, routine) {
+      if (routine && connection.status !== 'ready') return;
+      const deduplication = routine && { id: routine };
+      queueNamed(name).add('look', {}, { removeOnComplete: true, removeOnFail: true, deduplication }).catch(quietly);
+    },
+
+    consume(name, run) {
+      const closing = new AbortController();
+      let running = Promise.resolve();
+      queueNamed(name);
+      const worker = new Worker(name, () => (running = run(closing.signal)), {
+        ...options,
+        lockDuration: LOCK_MS,
+        stalledInterval: STALL_CHECK_MS,
+        maxStalledCount: MOST_STALLS,
+      });
+      worker
+        .on('error', quietly)
+        .on('failed', (_job, error) => log.warn({ err: error, queue: name }, 'queue job failed'));
+      return {
+        async close() {
+          closing.abort();
+          await running.catch(quietly);
+          // With Redis away, a patient close would wait for its return.
+          await worker.close(connection.status !== 'ready');
+        },
+      };
+    },
+
+    async close() {
+      // Wake-ups that were asked for a moment ago go out first.
+      if (connection.status === 'ready') await Promise.all(opened.map((queue) => queue.close()));
+      connection.disconnect();
+    },
+  };
+}

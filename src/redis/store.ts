@@ -1,0 +1,123 @@
+import { mapValues } from 'es-toolkit';
+import type { Redis } from 'ioredis';
+import { present, Refusal } from '../domain/errors.ts';
+import { Delivery, type Feed, type PassSave, type Store, Watch } from '../engine/ports.ts';
+import { Task } from '../steps/plan.ts';
+import { atomically, type Command, type Guard } from './atomic.ts';
+import { connect, explain } from './connection.ts';
+import { checkDurability } from './durability.ts';
+import { DamagedRecord, decode, readHistory } from './history.ts';
+import { appendEvents, jobWrites, markUnsent, versionGuard } from './job-writes.ts';
+import { type Keys, keysUnder } from './keys.ts';
+
+const ALIVE_MS = 4000;
+const REQUEST_REMEMBERED_SECONDS = 3600;
+
+export type RedisAccess = { url: string; prefix: string };
+
+export type RedisStore = Store & { checkDurability(): Promise<string[]>; close(): void };
+
+export async function openStore({ url, prefix }: RedisAccess): Promise<RedisStore> {
+  const redis = await connect(url);
+  const store = { ...createStore(redis, keysUnder(prefix)), checkDurability: () => checkDurability(redis) };
+  const explained = mapValues(
+    store,
+    (method: (...args: never[]) => Promise<unknown>) =>
+      (...args: never[]) =>
+        method(...args).catch((error: unknown) => {
+          throw error instanceof Refusal || error instanceof DamagedRecord ? error : explain(url, error);
+        }),
+  );
+  return { ...(explained as typeof store), close: () => redis.disconnect() };
+}
+
+function createStore(redis: Redis, keys: Keys): Store {
+  const { history, field, jobs, feedEvents } = readHistory(redis, keys);
+  return {
+    ...history,
+    feedEvents,
+
+    async create(draft, { tasks, ...outline }, request) {
+      const fresh =
+        request === undefined || (await redis.set(keys.request(request), 1, 'EX', REQUEST_REMEMBERED_SECONDS, 'NX'));
+      if (!fresh) return undefined;
+      const job = { ...draft, id: await redis.incr(keys.lastJob) };
+      await atomically(
+        redis,
+        [],
+        [
+          ['HSET', keys.job(job.id), 'outline', JSON.stringify(outline)],
+          ...tasks.map((task, index) => ['HSET', keys.tasks(job.id), index, JSON.stringify(task)]),
+          ...jobWrites(keys, { job, events: [] }),
+        ],
+      );
+      return job;
+    },
+
+    save: async (change) =>
+      (await atomically(redis, [versionGuard(keys, change)], jobWrites(keys, change))) ? 'conflict' : 'saved',
+
+    async savePass(save) {
+      const fence: Guard = [keys.cluster(save.clusterId), 'epoch', String(save.epoch)];
+      const versions = (save.changes ?? []).map((change) => versionGuard(keys, change));
+      const failed = await atomically(redis, [fence, ...versions], passWrites(keys, save));
+      return failed === undefined ? 'saved' : failed === fence ? 'fenced' : 'conflict';
+    },
+
+    newEpoch: (clusterId) => redis.hincrby(keys.cluster(clusterId), 'epoch', 1),
+
+    async tasks(job, indexes) {
+      const texts = indexes.length > 0 ? await redis.call('HMGET', [keys.tasks(job), ...indexes]) : [];
+      return new Map((texts as string[]).map((text, at) => [present(indexes[at]), decode(Task, text)]));
+    },
+
+    open: async (clusterId) => jobs(await redis.zrange(keys.open(clusterId), 0, '-1')),
+
+    async hasWork(clusterId) {
+      const found = await Promise.all([
+        redis.exists(keys.open(clusterId)),
+        redis.hexists(keys.cluster(clusterId), 'ledger'),
+      ]);
+      return found.includes(1);
+    },
+
+    awaitingApproval: async (expiringBy) =>
+      jobs(await redis.zrangebyscore(keys.expiring, '-inf', expiringBy ?? '+inf')),
+
+    watch: (clusterId) => field(keys.cluster(clusterId), 'watch', Watch),
+
+    announce: (name) => redis.set(keys.alive(name), 1, 'PX', ALIVE_MS),
+    withdraw: (name) => redis.del(keys.alive(name)),
+    isAlive: async (name) => (await redis.exists(keys.alive(name))) === 1,
+
+    unsent: async () =>
+      Object.entries(await redis.hgetall(keys.unsent)).map(([feed, mark]) => ({
+        feed: JSON.parse(feed) as Feed,
+        mark,
+      })),
+
+    async markSent(feed, mark) {
+      const name = JSON.stringify(feed);
+      await atomically(redis, [[keys.unsent, name, mark]], [['HDEL', keys.unsent, name]]);
+    },
+
+    delivery: async (feed) => decode(Delivery, (await redis.get(keys.delivery(feed))) ?? '{}'),
+    saveDelivery: (feed, delivery) => redis.set(keys.delivery(feed), JSON.stringify(delivery)),
+  };
+}
+
+function passWrites(keys: Keys, { clusterId, changes = [], snapshots, ledger, watch }: PassSave): Command[] {
+  const cluster = keys.cluster(clusterId);
+  const commands = changes.flatMap((change) => jobWrites(keys, change));
+  for (const [job, snapshot] of snapshots ?? [])
+    commands.push(['HSET', keys.job(job), 'snapshot', JSON.stringify(snapshot)]);
+  if (ledger)
+    commands.push(
+      ledger.length > 0 ? ['HSET', cluster, 'ledger', JSON.stringify(ledger)] : ['HDEL', cluster, 'ledger'],
+    );
+  if (watch) commands.push(['HSET', cluster, 'watch', JSON.stringify(watch.record)]);
+  if (watch?.record.channel !== undefined && watch.events.length > 0) {
+    commands.push(...appendEvents(keys, { clusterId }, watch.events), markUnsent(keys, { clusterId }));
+  }
+  return commands;
+}

@@ -1,0 +1,120 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { App, type BlockButtonAction, type RespondFn } from '@slack/bolt';
+import { WebAPIPlatformError } from '@slack/web-api';
+import { Refusal, Unreachable } from '../domain/errors.ts';
+import type { Job } from '../domain/job.ts';
+import { line, type View } from '../domain/view.ts';
+import type { Chat, Log } from '../engine/ports.ts';
+import type { Asker } from '../engine/propose.ts';
+import type { Service } from '../engine/service.ts';
+import { toMessage } from './blocks.ts';
+import type { SlackAccess } from './chat.ts';
+import { slackLogger } from './logger.ts';
+
+const CARD_TRIES = 4;
+
+type Deps = { access: SlackAccess; service: Service; chat: Chat; log: Log };
+
+/** Slack turns names with dots into links, and sends three characters as entities. */
+export const fromSlack = (text: string): string =>
+  text
+    .replace(
+      /<(?:https?:\/\/|mailto:|tel:)([^|>]*)(?:\|([^>]*))?>/g,
+      (whole: string, _address, label?: string) => label ?? whole.slice(1, -1),
+    )
+    .replaceAll('&lt;', '<')
+    .replaceAll('&gt;', '>')
+    .replaceAll('&amp;', '&');
+
+/** Resolves once connected. While Slack is away, Bolt keeps trying. */
+export async function startSlack(deps: Deps, stop: AbortSignal): Promise<void> {
+  const { botToken, appToken, apiUrl, command } = deps.access;
+  const app = new App({
+    token: botToken,
+    appToken,
+    socketMode: true,
+    deferInitialization: true,
+    clientOptions: { slackApiUrl: apiUrl },
+    logger: slackLogger(deps.log),
+  });
+
+  // Each handler acknowledges first: Slack allows three seconds, and Redis or Kafka may take longer to fail.
+  app.command(command, async ({ ack, body, respond }) => {
+    await ack();
+    const asker = { actor: body.user_id, channel: body.channel_id, request: body.trigger_id };
+    await converse(deps, fromSlack(body.text), asker, respond);
+  });
+  app.action<BlockButtonAction>(/^steward-/, async ({ ack, body, action, respond }) => {
+    await ack();
+    const asker = { actor: body.user.id, channel: body.channel?.id ?? '', request: body.trigger_id };
+    const thread = body.message?.thread_ts as string | undefined;
+    await converse(deps, action.value ?? '', asker, respond, thread === body.message?.ts ? undefined : thread);
+  });
+
+  try {
+    await app.init();
+    await app.start();
+  } catch (error) {
+    const cause = error instanceof Error && 'original' in error ? error.original : error;
+    if (!(cause instanceof WebAPIPlatformError)) throw error;
+    throw new Refusal(
+      `Slack refused Steward's tokens (${cause.data.error}). Check SLACK_BOT_TOKEN and SLACK_APP_TOKEN.`,
+    );
+  }
+  stop.addEventListener('abort', () => void app.stop());
+  deps.log.info('connected to Slack');
+}
+
+/** A plan goes to the channel. Every other answer is private. */
+async function converse(
+  deps: Deps,
+  words: string,
+  asker: Asker & { channel: string },
+  respond: RespondFn,
+  thread?: string,
+) {
+  const { service, log, access } = deps;
+  const answer = (view: View) =>
+    respond({
+      response_type: 'ephemeral',
+      replace_original: false,
+      thread_ts: thread,
+      ...toMessage(view, access.command),
+    });
+  let view: View | undefined;
+  try {
+    const reply = await service.ask(words, asker);
+    if (reply.kind === 'plan' && reply.job) await postCard(deps, reply.job, reply.view, asker.channel);
+    else if (reply.kind !== 'duplicate') view = reply.view;
+  } catch (error) {
+    const expected = error instanceof Refusal || error instanceof Unreachable;
+    log[expected ? 'info' : 'error'](
+      { actor: asker.actor, words, err: error },
+      expected ? 'refused' : 'request failed',
+    );
+    view = {
+      parts: [line(expected ? error.message : 'Something went wrong inside Steward. Its log has the details.')],
+    };
+  }
+  if (view) await answer(view);
+}
+
+/** A job stays a draft, which nobody can approve, until its card is known to be in the channel. */
+async function postCard({ service, chat }: Deps, job: Job, card: View, channel: string): Promise<void> {
+  for (let tries = 1; ; tries++) {
+    try {
+      const ts = await chat.post({ channel }, card);
+      await service.shown(job.id, { channel, ts });
+      return;
+    } catch (error) {
+      if (!(error instanceof Refusal || error instanceof Unreachable)) throw error;
+      // Only a 429 is sure not to have posted.
+      const wait = error instanceof Unreachable && tries < CARD_TRIES ? error.retryAfterMs : undefined;
+      if (wait === undefined) {
+        await service.discard(job.id, 'its card could not be posted').catch(() => undefined);
+        throw new Refusal(`The plan could not be posted, so nothing was started. ${error.message}`);
+      }
+      await sleep(wait);
+    }
+  }
+}

@@ -1,0 +1,58 @@
+import { LogLevel, WebAPIPlatformError, WebAPIRateLimitedError, WebClient } from '@slack/web-api';
+import { present, Refusal, Unreachable } from '../domain/errors.ts';
+import type { Chat, Log } from '../engine/ports.ts';
+import { toMessage } from './blocks.ts';
+import { slackLogger } from './logger.ts';
+
+const TIMEOUT_MS = 10_000;
+
+export type SlackAccess = { botToken: string; appToken: string; apiUrl?: string; command: string };
+
+/** Slack's own faults, and a bad token, which is mended without losing what was to be said. */
+const WORTH_RETRYING =
+  /^(internal_error|fatal_error|service_unavailable|request_timeout|ratelimited|invalid_auth|token_\w+|account_inactive)$/;
+
+const HINTS: Record<string, string> = {
+  not_in_channel: 'Invite Steward to this channel: type /invite and choose the app.',
+  channel_not_found:
+    'Use a channel rather than a direct message, and invite Steward to it: type /invite and choose the app.',
+  missing_scope: 'Reinstall the app from manifest.yml.',
+};
+
+/** The library's retries would post twice after a lost reply, and hold everything up after a 429, so they are off. */
+export function openChat({ botToken, apiUrl, command }: SlackAccess, log: Log): Chat {
+  const client = new WebClient(botToken, {
+    slackApiUrl: apiUrl,
+    retryConfig: { retries: 0 },
+    rejectRateLimitedCalls: true,
+    timeout: TIMEOUT_MS,
+    logger: slackLogger(log, LogLevel.ERROR),
+  });
+  return {
+    async post({ channel, ts }, view, broadcast) {
+      const place = ts === undefined ? { channel } : { channel, thread_ts: ts, reply_broadcast: broadcast === true };
+      const quiet = { unfurl_links: false, unfurl_media: false, mrkdwn: false };
+      const posted = await client.chat.postMessage({ ...place, ...quiet, ...toMessage(view, command) }).catch(explain);
+      return present(posted.ts);
+    },
+    async update(message, view) {
+      await client.chat.update({ ...message, ...toMessage(view, command) }).catch(explain);
+    },
+    async upload({ channel, ts }, { name, content }) {
+      await client
+        .filesUploadV2({ channel_id: channel, thread_ts: ts, filename: name, title: name, content })
+        .catch(explain);
+    },
+  };
+}
+
+function explain(error: unknown): never {
+  if (error instanceof WebAPIPlatformError && !WORTH_RETRYING.test(error.data.error)) {
+    throw new Refusal(`Slack refused (${error.data.error}). ${HINTS[error.data.error] ?? ''}`.trim());
+  }
+  const unreachable = new Unreachable(
+    `Slack did not take the message (${error instanceof Error ? error.message : String(error)}).`,
+  );
+  if (error instanceof WebAPIRateLimitedError) unreachable.retryAfterMs = error.retryAfter * 1000;
+  throw unreachable;
+}

@@ -1,0 +1,58 @@
+import { range } from 'es-toolkit';
+import { z } from 'zod';
+import { type Reader, reads } from '../domain/seen.ts';
+import { list, partitionsNamed } from '../domain/wording.ts';
+import { type StepKind, send, type Verdict, type Write } from './step.ts';
+
+/**
+ * Sees that every group takes up a topic's new partitions, `first` to `count - 1`. A stopped group is given offset 0
+ * on them, since one that starts from `latest` would skip whatever arrives before it returns.
+ */
+export const AwaitReaders = z.object({
+  kind: z.literal('awaitReaders'),
+  topic: z.string(),
+  first: z.int(),
+  count: z.int(),
+  patienceMs: z.number(),
+});
+export type AwaitReaders = z.infer<typeof AwaitReaders>;
+
+export const awaitReaders: StepKind<AwaitReaders> = {
+  check(step, run, turn) {
+    const { readers, now } = turn;
+    const since = z.number().default(now).parse(run.memo);
+    const overdue = now - since >= step.patienceMs;
+    if (overdue && turn.proceed) return { state: 'done', note: 'went on without waiting for its readers' };
+    if (!readers) return { state: 'waiting', memo: since };
+
+    const alert = overdue ? 'readers' : undefined;
+    const waiting = (reason: string): Verdict => ({ state: 'waiting', memo: since, awaits: { reason, alert } });
+    if (!readers.ok) return waiting(`its groups cannot be read (${readers.failure.message})`);
+    const writes = readers.value.flatMap((group) => missingOffsets(step, group));
+    if (writes.length > 0) return send(writes, turn);
+
+    const late = readers.value.flatMap((group) => {
+      const partitions = unowned(step, group);
+      return partitions.length > 0 ? `nobody in group ${group.id} owns ${partitionsNamed(partitions)}` : [];
+    });
+    return late.length > 0 ? waiting(list(late, 3)) : { state: 'done' };
+  },
+  describe: () => 'wait for readers',
+  needsReaders: true,
+};
+
+function unowned({ topic, first, count }: AwaitReaders, group: Reader): number[] {
+  const { members } = group;
+  // In mid-rebalance a classic member shows no subscription at all.
+  if (!members.some((member) => member.has(topic) || (member.size === 0 && reads(group, topic)))) return [];
+  const owned = new Set(members.flatMap((member) => member.get(topic) ?? []));
+  return range(first, count).filter((partition) => !owned.has(partition));
+}
+
+function missingOffsets({ topic, first, count }: AwaitReaders, { id, members, committed }: Reader): Write[] {
+  const known = new Set(committed.filter((offset) => offset.topic === topic).map(({ partition }) => partition));
+  if (members.length > 0 || known.size === 0) return [];
+  return range(first, count)
+    .filter((partition) => !known.has(partition))
+    .map((partition) => ({ kind: 'commit', item: { group: id, topic, partition, offset: '0' } }));
+}

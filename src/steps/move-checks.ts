@@ -1,0 +1,145 @@
+import { uniq } from 'es-toolkit';
+import type { BrokerId, Partition } from '../domain/cluster.ts';
+import { roomOn } from '../domain/disk.ts';
+import { blocker, type Finding, warning } from '../domain/findings.ts';
+import { added, type Course } from '../domain/flight.ts';
+import { dirsOf, isLive, partitionBytes, resourceKey, type Seen, topicResource, without } from '../domain/seen.ts';
+import { agree, bytes, count, named, partitionsNamed, percent } from '../domain/wording.ts';
+
+/** One topic's moves. The same checks judge them for the plan, and again before each wave. */
+export type Moves = {
+  topic: string;
+  courses: readonly Course[];
+  seen: Seen;
+  maxDisk: number;
+  throttled: boolean;
+  /** Bytes that other topics will bring to each broker first. */
+  incoming: ReadonlyMap<BrokerId, number>;
+};
+
+export const checkMoves = (moves: Moves): Finding[] =>
+  [checkRights, checkMinIsr, checkReplicas, checkDisks].flatMap((check) => check(moves));
+
+/** The brokers that these moves cannot finish without, and that are down. */
+export function deadDependencies({ topic, courses, seen }: Pick<Moves, 'topic' | 'courses' | 'seen'>): BrokerId[] {
+  const needed = ({ partition, from, to }: Course) => {
+    const state = seen.topics.get(topic)?.partitions[partition];
+    return state && isOffline(state, seen) ? [...from, ...to] : to;
+  };
+  return uniq(courses.flatMap(needed))
+    .filter((broker) => !isLive(seen, broker))
+    .sort((a, b) => a - b);
+}
+
+export const isOffline = ({ leader, isr }: Partition, seen: Seen): boolean =>
+  leader === undefined || !isr.some((broker) => isLive(seen, broker));
+
+function checkRights({ topic, courses, seen, throttled }: Moves): Finding[] {
+  if (!throttled || !courses.some((course) => added(course).length > 0)) return [];
+  if (seen.topics.get(topic)?.rights.has('alterConfigs')) return [];
+  return [blocker('permission', topic, "throttling needs AlterConfigs on this topic. Grant it to Steward's account.")];
+}
+
+function checkMinIsr({ topic, courses, seen }: Moves): Finding[] {
+  const answer = seen.settings.get(resourceKey(topicResource(topic)));
+  if (!answer?.ok) {
+    const denied = answer?.failure.code === 'TOPIC_AUTHORIZATION_FAILED';
+    const next = denied ? "Grant DescribeConfigs on it to Steward's account." : 'Try again.';
+    const reason = answer?.failure.message ?? 'no answer';
+    return [blocker(denied ? 'permission' : 'no-evidence', topic, `its settings cannot be read (${reason}). ${next}`)];
+  }
+  const least = minIsrOf(seen, topic);
+  const fewest = Math.min(...courses.filter(({ from, to }) => from.length !== to.length).map(({ to }) => to.length));
+  if (fewest < least) {
+    const message = `${count(fewest, 'replica')} is below its min.insync.replicas of ${least}. Lower that setting first, or ask for more replicas.`;
+    return [blocker('min-isr', topic, message)];
+  }
+  if (fewest > least) return [];
+  const message = `${count(fewest, 'replica')} equals its min.insync.replicas, so one broker's restart will stop acks=all writes.`;
+  return [warning('min-isr-equal', topic, message)];
+}
+
+export function minIsrOf(seen: Seen, topic: string): number {
+  const answer = seen.settings.get(resourceKey(topicResource(topic)));
+  return Number((answer?.ok && answer.value['min.insync.replicas']?.value) || 1);
+}
+
+function checkReplicas(moves: Moves): Finding[] {
+  const { topic, courses, seen } = moves;
+  // Partitions that the plan has yet to add have no state to judge.
+  const where = (test: (course: Course, state: Partition) => boolean) =>
+    courses.flatMap((course) => {
+      const state = seen.topics.get(topic)?.partitions[course.partition];
+      return state && test(course, state) ? [course.partition] : [];
+    });
+
+  const offline = where((_, state) => isOffline(state, seen));
+  if (offline.length > 0) {
+    const message = `${partitionsNamed(offline)} ${agree(offline, 'is', 'are')} offline, and an offline partition is never moved. Bring its broker back first.`;
+    return [blocker('offline', topic, message)];
+  }
+  // A mere reorder ends inside the request, whoever is dead or behind.
+  const changing = courses.filter(({ from, to }) => from.length !== to.length || without(to, from).length > 0);
+  const dead = deadDependencies({ ...moves, courses: changing });
+  if (dead.length > 0) {
+    const message = `the change depends on ${named('broker', dead)}, which ${agree(dead, 'is', 'are')} down. Try again once it is back, or drain it.`;
+    return [blocker('broker-down', topic, message)];
+  }
+  const changes = new Set(changing);
+  const behind = (course: Course, { isr }: Partition) =>
+    changes.has(course) ? without(without(course.to, added(course)), isr).length : 0;
+  const thin = where((course, state) => {
+    const inSync = course.to.length - behind(course, state);
+    return inSync < state.isr.length && inSync < minIsrOf(seen, topic) && behind(course, state) > 0;
+  });
+  if (thin.length > 0) {
+    const message = `${partitionsNamed(thin)} would lose in-sync replicas and keep lagging ones. Try again once they have caught up.`;
+    return [blocker('in-sync', topic, message)];
+  }
+  const lagging = where((course, state) => behind(course, state) > 0);
+  if (lagging.length === 0) return [];
+  const message = `${partitionsNamed(lagging)} ${agree(lagging, 'has', 'have')} replicas that are not in sync, which can stall the move. Try again once they have caught up.`;
+  return [blocker('lagging', topic, message)];
+}
+
+export function bytesByTarget({
+  topic,
+  courses,
+  seen,
+}: Pick<Moves, 'topic' | 'courses' | 'seen'>): Map<BrokerId, number> {
+  const received = new Map<BrokerId, number>();
+  for (const course of courses) {
+    const size = partitionBytes(seen, topic, course.partition);
+    for (const broker of added(course)) received.set(broker, (received.get(broker) ?? 0) + size);
+  }
+  return received;
+}
+
+function checkDisks(moves: Moves): Finding[] {
+  const { topic, courses, seen, maxDisk, incoming } = moves;
+  const received = [...bytesByTarget(moves)].filter(([broker]) => isLive(seen, broker));
+  const leaders = courses.flatMap((course) =>
+    added(course).length > 0 ? (seen.topics.get(topic)?.partitions[course.partition]?.leader ?? []) : [],
+  );
+  const unknown = uniq([
+    ...leaders.filter((broker) => !dirsOf(seen, broker)),
+    ...received.flatMap(([broker]) => (roomOn(seen, broker, maxDisk) ? [] : [broker])),
+  ]);
+  if (unknown.length > 0) {
+    const message = `${named('broker', unknown)} did not report sizes and free space, so disk headroom cannot be checked.`;
+    return [blocker('disk-unknown', topic, message)];
+  }
+
+  return received
+    .flatMap(([broker, size]) => {
+      const room = roomOn(seen, broker, maxDisk);
+      const needed = size + (incoming.get(broker) ?? 0);
+      if (!room || size === 0 || needed <= room.allowedBytes) return [];
+      const state = `broker ${broker} is ${percent(room.usedShare)} full with ${bytes(room.freeBytes)} free, and would receive ${bytes(needed)}`;
+      return needed >= room.freeBytes
+        ? blocker('disk-full', topic, `${state}. Free some space first.`)
+        : blocker('disk', topic, `${state}, ending past the ${percent(maxDisk)} limit. Free some space first.`);
+    })
+    .sort((a, b) => b.code.localeCompare(a.code))
+    .slice(0, 1);
+}

@@ -1,0 +1,54 @@
+import { createHash } from 'node:crypto';
+import { sumBy, uniq } from 'es-toolkit';
+import { z } from 'zod';
+import { Finding } from '../domain/findings.ts';
+import { added } from '../domain/flight.ts';
+import { Pacing } from '../domain/pacing.ts';
+import { kindOf, Step } from './kinds.ts';
+import { bytesToCopy, coursesOf, type Reassign } from './reassign.ts';
+
+/** Fails or succeeds alone. `name` is its topic, or what else it is about. */
+export const Task = z.object({
+  name: z.string(),
+  topics: z.array(z.object({ name: z.string(), id: z.string() })),
+  steps: z.array(Step),
+});
+export type Task = z.infer<typeof Task>;
+
+const Share = z.object({ bytes: z.number(), replicas: z.int(), leaders: z.int() });
+
+/** Everything about a plan but its tasks, which are stored singly. */
+export const Outline = z.object({
+  title: z.string(),
+  /** What the approver should know beyond the findings. */
+  notes: z.array(z.string()),
+  findings: z.array(Finding),
+  /** Selected topics that are already as asked. */
+  unchanged: z.array(z.string()),
+  /** No plan that reaches the goal can copy less. */
+  leastBytes: z.number().optional(),
+  brokers: z.array(z.object({ id: z.int(), rack: z.string().optional(), before: Share, after: Share })),
+  pacing: Pacing,
+  /** The options that are less careful than the cluster's defaults. */
+  lessCareful: z.array(z.string()),
+});
+export type Outline = z.infer<typeof Outline>;
+
+/** Never changes once made. Approval names its hash. */
+export type Plan = Outline & { tasks: readonly Task[] };
+
+export const hashOf = (plan: Plan): string =>
+  createHash('sha256').update(JSON.stringify(plan)).digest('hex').slice(0, 6);
+
+export const reassignsOf = (task: Task): Reassign[] => task.steps.filter((step) => step.kind === 'reassign');
+
+export const copyBytesOf = (task: Task): number =>
+  sumBy(reassignsOf(task), (step) => sumBy(coursesOf(step), (course) => bytesToCopy(step, course)));
+
+export const copiesOf = (task: Task): number =>
+  sumBy(reassignsOf(task).flatMap(coursesOf), (course) => added(course).length);
+
+export const whyIrreversible = (steps: readonly Step[]): string[] =>
+  uniq(steps.flatMap((step) => kindOf(step).irreversible ?? []));
+
+export const describeTask = (task: Task): string => task.steps.map((step) => kindOf(step).describe(step)).join(', ');

@@ -1,0 +1,164 @@
+import { sumBy, uniq } from 'es-toolkit';
+import { z } from 'zod';
+import { present } from '../domain/errors.ts';
+import { blocks, isPassing, waive } from '../domain/findings.ts';
+import { added, type Course, type Flight, launch, measure } from '../domain/flight.ts';
+import type { Run } from '../domain/job.ts';
+import { moveEnds, replicasOf, type Seen, sameOrder, without } from '../domain/seen.ts';
+import { agree, count, list, partitionsNamed, replicaList } from '../domain/wording.ts';
+import { checkMoves, deadDependencies } from './move-checks.ts';
+import { positionOf } from './position.ts';
+import { canFinish, NO_SAFE_REVERT, revert } from './revert.ts';
+import type { StepKind, Turn, Verdict, Waiting } from './step.ts';
+import { Load, nextWave } from './wave.ts';
+
+/** Each list is indexed by partition and covers the whole topic, so a change to any partition is noticed. */
+export const Reassign = z.object({
+  kind: z.literal('reassign'),
+  topic: z.string(),
+  from: z.array(z.array(z.int())),
+  to: z.array(z.array(z.int())),
+  bytes: z.array(z.number()),
+});
+export type Reassign = z.infer<typeof Reassign>;
+
+/** The partitions that have arrived. One that leaves again was moved by someone else, and is not fought over. */
+const Landed = z.array(z.int()).default([]);
+
+/** A wave that will copy for longer than this waits for its partitions' traffic to be measured. */
+const WORTH_MEASURING_SECONDS = 5;
+
+const everyCourse = ({ topic, from, to }: Reassign): Course[] =>
+  from.map((replicas, partition) => ({ topic, partition, from: replicas, to: present(to[partition]) }));
+
+export const coursesOf = (step: Reassign): Course[] => everyCourse(step).filter(({ from, to }) => !sameOrder(from, to));
+
+export const bytesToCopy = (step: Reassign, course: Course): number =>
+  (step.bytes[course.partition] ?? 0) * added(course).length;
+
+export const reassign: StepKind<Reassign> = {
+  check(step, run, turn) {
+    const { seen, now } = turn;
+    const reason = drift(step, run, seen);
+    if (reason !== undefined) return { state: 'conflict', reason };
+
+    const courses = coursesOf(step);
+    const arrived = new Set(Landed.parse(run.memo));
+    for (const course of courses) if (positionOf(course, seen) === 'to') arrived.add(course.partition);
+    const left = courses.filter(({ partition }) => !arrived.has(partition));
+    if (left.length === 0) return { state: 'done' };
+
+    const flights = run.flights.filter(({ partition }) => !arrived.has(partition)).map((f) => measure(f, seen, now));
+    const share = (flight: Flight) => 1 - flight.gapBytes / (flight.bytes * added(flight).length) || 0;
+    const copiedBytes =
+      sumBy(courses, (course) => (arrived.has(course.partition) ? bytesToCopy(step, course) : 0)) +
+      sumBy(flights, (flight) => share(flight) * bytesToCopy(step, flight));
+    return dispatch(left, { state: 'waiting', memo: [...arrived], flights, copiedBytes }, turn);
+  },
+
+  stop(step, run, { seen, now }) {
+    const { unsettled, kept, writes } = revert(run.flights, seen, now, run.sent?.at ?? 0);
+    const flights = [...unsettled, ...kept];
+    // A move that cannot go back is safest finished, and stays under its throttle until then.
+    if (unsettled.length > 0 || kept.some((flight) => canFinish(flight, seen))) {
+      const awaits = kept.length > 0 ? { reason: `finishing ${notReverted(kept)}`, alert: 'kept' as const } : undefined;
+      return { state: 'waiting', flights, writes, awaits };
+    }
+    const courses = coursesOf(step);
+    const at = (position: string, verb: string) => {
+      const partitions = courses.filter((course) => positionOf(course, seen) === position).map((c) => c.partition);
+      return partitions.length > 0
+        ? [`${partitionsNamed(partitions, 20)} ${agree(partitions, 'is', 'are')} ${verb}`]
+        : [];
+    };
+    const left = kept.length > 0 ? [`left moving: ${notReverted(kept)}`] : [];
+    const note = [...at('to', 'new'), ...at('from', 'as before'), ...left].join('; ');
+    return { state: 'done', note, stillMoving: kept };
+  },
+
+  describe(step) {
+    const courses = coursesOf(step);
+    const factor = (lists: number[][]) => list(uniq(lists.map(({ length }) => length)).sort((a, b) => a - b));
+    if (courses.some(({ from, to }) => from.length !== to.length)) {
+      return `replicas ${factor(step.from)} → ${factor(step.to)}`;
+    }
+    const copies = sumBy(courses, (course) => added(course).length);
+    return copies > 0 ? `move ${count(copies, 'replica')}` : `reorder ${count(courses.length, 'partition')}`;
+  },
+
+  inverse(step, seen) {
+    const from = replicasOf(seen, step.topic);
+    return { ...step, from, to: from.map((today, partition) => step.from[partition] ?? today) };
+  },
+};
+
+function notReverted(kept: readonly Flight[]): string {
+  const partitions = partitionsNamed(kept.map(({ partition }) => partition));
+  return `${partitions}, not reverted because ${kept[0]?.refused ?? NO_SAFE_REVERT}`;
+}
+
+/** The first way in which the topic differs from what the plan, and our own writes, would explain. */
+function drift(step: Reassign, run: Run, seen: Seen): string | undefined {
+  const partitions = seen.topics.get(step.topic)?.partitions ?? [];
+  if (partitions.length !== step.from.length) {
+    return `it has ${count(partitions.length, 'partition')} now, and the plan was made for ${step.from.length}`;
+  }
+  const landed = new Set(Landed.parse(run.memo));
+  const flights = new Map(run.flights.map((flight) => [flight.partition, flight]));
+  for (const course of everyCourse(step)) {
+    const { partition } = course;
+    const position = positionOf(course, seen);
+    const flight = flights.get(partition);
+    const move = seen.moves.get(step.topic)?.get(partition);
+    if (move && !(flight && position === 'moving')) {
+      return `another reassignment is moving partition ${partition} to ${replicaList(moveEnds(move).to)}`;
+    }
+    if (flight?.listed && (position === 'from' || position === 'shuffled')) {
+      return `someone cancelled the move of partition ${partition}`;
+    }
+    const explained = ['moving', 'syncing', 'to', landed.has(partition) ? 'to' : 'from'].includes(position);
+    if (!explained) {
+      const expected = replicaList(landed.has(partition) ? course.to : course.from);
+      return `partition ${partition} is on ${replicaList(partitions[partition]?.replicas ?? [])} now, not ${expected} as the plan expects`;
+    }
+  }
+  return undefined;
+}
+
+/** Picks the next wave if none is out, and sends whatever Kafka has not yet taken, checking everything afresh. */
+function dispatch(left: Course[], waiting: Waiting & { flights: Flight[] }, turn: Turn): Verdict {
+  const { seen, now, pacing, throttle, may } = turn;
+  const unmoved = left.filter((course) => positionOf(course, seen) === 'from');
+  const copies = unmoved.some((course) => added(course).length > 0);
+  const starting = waiting.flights.length === 0;
+  if (starting && !(copies ? may.copy : may.move)) return waiting;
+
+  const candidates = () => (unmoved.length > 0 ? unmoved : left).map((course) => launch(course, seen, now));
+  const flights = starting ? nextWave(candidates(), turn.load, throttle) : waiting.flights;
+  const unsent = flights.filter((flight) => positionOf(flight, seen) === 'from');
+  const [first] = unsent;
+  if (!first) return { ...waiting, flights };
+
+  const moves = { topic: first.topic, courses: unmoved, seen, maxDisk: pacing.maxDisk, throttled: throttle !== null };
+  const blockers = waive(checkMoves({ ...moves, incoming: turn.load.incoming }), pacing.accept).filter(blocks);
+  const lasting = blockers.find((finding) => !isPassing(finding));
+  if (lasting) return { state: 'blocked', reason: lasting.message };
+  if (blockers[0]) return { ...waiting, held: { reason: blockers[0].message, brokers: deadDependencies(moves) } };
+  if (starting && turn.sick !== undefined && !unmoved.some((course) => repairs(course, seen))) {
+    return { ...waiting, awaits: { reason: turn.sick, alert: 'sick' } };
+  }
+
+  const long = throttle !== null && Load.of(flights).heaviestBytes > throttle * WORTH_MEASURING_SECONDS;
+  if (long && flights.some(({ inbound }) => inbound === undefined)) return { ...waiting, flights };
+  const writes = unsent.map(({ topic, partition, to }) => ({
+    kind: 'reassign' as const,
+    item: { topic, partition, replicas: to },
+  }));
+  return { ...waiting, flights, writes };
+}
+
+/** Whether it gets rid of a replica that is dead or behind. */
+function repairs({ topic, partition, from, to }: Course, seen: Seen): boolean {
+  const isr = seen.topics.get(topic)?.partitions[partition]?.isr ?? [];
+  return without(without(from, to), isr).length > 0;
+}

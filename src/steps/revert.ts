@@ -1,0 +1,49 @@
+import { type Flight, leaderOf, measure } from '../domain/flight.ts';
+import { isLive, type Seen } from '../domain/seen.ts';
+import { positionOf } from './position.ts';
+import { SETTLE_MS, type Write } from './step.ts';
+
+/** Long enough for a read to show the last write, when what it shows is plausible. */
+const BRIEF_SETTLE_MS = 1000;
+
+export const NO_SAFE_REVERT = 'no live original replica is in sync, so going back could lose acknowledged records';
+
+/** Kafka does not always check this, and a cancel without it can leave the partition offline for good. */
+export function canRevert(
+  { topic, partition, from }: Pick<Flight, 'topic' | 'partition' | 'from'>,
+  seen: Seen,
+): boolean {
+  const isr = seen.topics.get(topic)?.partitions[partition]?.isr ?? [];
+  return from.some((broker) => isr.includes(broker) && isLive(seen, broker));
+}
+
+export type Reverting = {
+  /** Not yet known to be wholly old or wholly new. */
+  unsettled: Flight[];
+  /** Still moving, because they cannot be reverted. */
+  kept: Flight[];
+  writes: Write[];
+};
+
+/** Cancels each move where that is safe, then restores the replica order, which Kafka's cancel forgets. */
+export function revert(flights: readonly Flight[], seen: Seen, now: number, lastWriteAt: number): Reverting {
+  const result: Reverting = { unsettled: [], kept: [], writes: [] };
+  for (const flight of flights.map((earlier) => measure(earlier, seen, now))) {
+    const { topic, partition, from, refused } = flight;
+    const position = positionOf(flight, seen);
+    const plausible = position === 'from' || position === 'to' || position === 'foreign';
+
+    if (position === 'moving' && (refused !== undefined || !canRevert(flight, seen))) result.kept.push(flight);
+    else if (position === 'moving' || (position === 'shuffled' && refused === undefined)) {
+      result.writes.push({
+        kind: 'reassign',
+        item: { topic, partition, replicas: position === 'moving' ? null : from },
+      });
+      result.unsettled.push(flight);
+    } else if (now - lastWriteAt < (plausible ? BRIEF_SETTLE_MS : SETTLE_MS)) result.unsettled.push(flight);
+  }
+  return result;
+}
+
+export const canFinish = (flight: Flight, seen: Seen): boolean =>
+  leaderOf(flight, seen) !== undefined && flight.to.every((broker) => isLive(seen, broker));

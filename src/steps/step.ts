@@ -1,0 +1,69 @@
+import type { BrokerId } from '../domain/cluster.ts';
+import type { Flight } from '../domain/flight.ts';
+import type { Run } from '../domain/job.ts';
+import type { Answer, Writes } from '../domain/kafka.ts';
+import type { Pacing } from '../domain/pacing.ts';
+import type { Reader, Seen } from '../domain/seen.ts';
+import type { Load } from './wave.ts';
+
+export type Write = { [Kind in keyof Writes]: { kind: Kind; item: Writes[Kind] } }[keyof Writes];
+
+/** Reads trail writes by milliseconds. What still looks wrong after this long is no stale read. */
+export const SETTLE_MS = 5000;
+
+/** What a step may know, and may begin, in one pass. Whatever it has already begun, it always sees through. */
+export type Turn = {
+  seen: Seen;
+  /** Read only for the kinds that need them. */
+  readers?: Answer<readonly Reader[]>;
+  now: number;
+  pacing: Pacing;
+  throttle: number | null;
+  /** The job's other moves. */
+  load: Load;
+  /** Each level includes those before it: any write, then a reassignment, then one that copies data. */
+  may: { write: boolean; move: boolean; copy: boolean };
+  /** What has newly gone wrong anywhere in the cluster. */
+  sick?: string;
+  /** Someone has answered the step's question with "go on". */
+  proceed: boolean;
+};
+
+export type Waiting = {
+  state: 'waiting';
+  memo?: Run['memo'];
+  flights?: Flight[];
+  copiedBytes?: number;
+  /** What would bring Kafka to the wanted state. The same writes, asked for again, are repeated only after a wait. */
+  writes?: Write[];
+  /** A fault that keeps it from going on, and the dead brokers to blame. */
+  held?: { reason: string; brokers: BrokerId[] };
+  awaits?: Run['awaits'];
+};
+
+export type Verdict =
+  | Waiting
+  | { state: 'done'; note?: string; stillMoving?: Flight[] }
+  /** Kafka is neither where the step starts nor on its way to the end. Believed once it has lasted `SETTLE_MS`. */
+  | { state: 'conflict'; reason: string }
+  /** A check that passed for the plan fails now. */
+  | { state: 'blocked'; reason: string };
+
+/** A step is a state to reach. Its check compares that with Kafka, and so is also crash recovery and drift detection. */
+export type StepKind<Step> = {
+  check(step: Step, run: Run, turn: Turn): Verdict;
+  /** Winds down what is under way, for cancel, skip, failure and set-aside alike. Absent where writes are instant. */
+  stop?(step: Step, run: Run, turn: Turn): Verdict;
+  describe(step: Step): string;
+  /** From today's state back to where the step began. */
+  inverse?(step: Step, seen: Seen): Step;
+  /** Why it cannot be undone. */
+  irreversible?: string;
+  needsReaders?: true;
+};
+
+/** For a step that one write completes. */
+export const send = (writes: Write[], turn: Turn): Verdict => ({
+  state: 'waiting',
+  writes: turn.may.write ? writes : [],
+});

@@ -1,0 +1,147 @@
+import { sumBy } from 'es-toolkit';
+import { copiedBytes, finishedTasks, hasEnded, type Job, runsOf } from '../domain/job.ts';
+import { showTime } from '../domain/time.ts';
+import { type Action, bar, line, type Part, type View } from '../domain/view.ts';
+import { bytes, count, duration, list, percent, rate } from '../domain/wording.ts';
+import { dotted, heading, jobData, people, steering } from './common.ts';
+
+const BAR_WIDTH = 24;
+
+/** The card of a job that has been decided on. It is drawn from the job's record alone, whatever the plan's size. */
+export const jobCard = (job: Job): View => ({
+  title: heading(job.title, job.cluster, job),
+  parts: [people(job), ...(hasEnded(job) ? outcome(job) : progress(job))],
+  actions: hasEnded(job) ? followUps(job) : controls(job),
+  footer: dotted(!hasEnded(job) && job.totals.copies > 0 && throttleOf(job), `plan ${job.planHash}`),
+  data: {
+    ...jobData(job),
+    copiedBytes: Math.round(copiedBytes(job)),
+    waitingFor: job.work.waiting?.reason,
+    alerts: job.alerts,
+  },
+});
+
+const throttleOf = ({ throttle }: Job) => (throttle === null ? 'unthrottled' : `throttle ${rate(throttle)} per broker`);
+
+export function progress(job: Job): Part[] {
+  const { totals, work } = job;
+  const moving = work.runs.filter(({ flights }) => flights.length > 0).map(({ name }) => name);
+  const topics = dotted(
+    `${job.tally.done} of ${count(totals.tasks, 'topic')} done`,
+    ...troubles(job),
+    work.aside.length > 0 && `${work.aside.length} set aside`,
+    moving.length > 0 && `${job.state === 'cancelling' ? 'reverting' : 'moving'} ${list(moving, 3)}`,
+  );
+  return [
+    ...(job.startedAt === undefined
+      ? []
+      : [line({ code: bar(shareDone(job), BAR_WIDTH) }, ` ${figures(job)}`), line(topics)]),
+    ...standing(job),
+    ...job.alerts.map(({ message }) => line({ strong: 'Alert' }, ` ${message}`)),
+  ];
+}
+
+const bytesLeft = (job: Job) =>
+  Math.max(0, job.totals.copyBytes - job.work.plannedBytes - sumBy(runsOf(job), (run) => run.copiedBytes));
+
+const shareDone = (job: Job) =>
+  job.totals.copyBytes > 0 ? 1 - bytesLeft(job) / job.totals.copyBytes : finishedTasks(job) / job.totals.tasks;
+
+function figures(job: Job): string {
+  const { totals, work, pacing } = job;
+  if (totals.copyBytes === 0) return percent(shareDone(job));
+  const [first] = work.samples;
+  const last = work.samples.at(-1);
+  const perSecond =
+    first && last && last.at > first.at ? ((last.copiedBytes - first.copiedBytes) * 1000) / (last.at - first.at) : 0;
+  const rests = Math.ceil((totals.tasks - (work.batch?.end ?? work.next)) / pacing.batch) * pacing.pauseMs;
+  const leftMs = (bytesLeft(job) * 1000) / perSecond + rests;
+  return dotted(
+    percent(Math.floor(shareDone(job) * 100) / 100),
+    `${bytes(copiedBytes(job))} of ${bytes(totals.copyBytes)}`,
+    perSecond > 0 && rate(perSecond),
+    perSecond > 0 && `about ${duration(leftMs)} left`,
+  );
+}
+
+function standing({ state, halt, work: { waiting }, pacing }: Job): Part[] {
+  const by =
+    halt?.by === undefined
+      ? [halt?.reason === undefined ? '' : ` because ${halt.reason}`]
+      : [' by ', { actor: halt.by }];
+  if (state === 'paused') return [line({ strong: 'Paused' }, ...by, '.')];
+  if (state === 'cancelling') return [line({ strong: 'Being cancelled' }, ...by, '.')];
+  if (!waiting) return state === 'approved' ? [line({ strong: 'Starting' })] : [];
+  const until = waiting.until === undefined ? '' : `, until ${showTime(waiting.until, pacing.zone)}`;
+  return [line({ strong: 'Waiting' }, ` for ${waiting.reason.replace(/\.$/, '')}${until}.`)];
+}
+
+const troubles = ({ tally, totals }: Job) => [
+  tally.failed > 0 && `${tally.failed} failed`,
+  tally.blocked + totals.blocked > 0 && `${tally.blocked + totals.blocked} blocked`,
+  tally.skipped > 0 && `${tally.skipped} skipped`,
+];
+
+export function outcome(job: Job): Part[] {
+  const { state, halt, tally, totals, startedAt, endedAt = 0 } = job;
+  const by =
+    halt?.by === undefined ? [halt?.reason === undefined ? '' : `: ${halt.reason}`] : [' by ', { actor: halt.by }];
+  if (state === 'expired') return [line({ strong: 'Expired' }, ' before anyone approved it. Nothing was changed.')];
+  if (startedAt === undefined && state === 'cancelled')
+    return [line({ strong: 'Cancelled' }, ...by, '. Nothing was changed.')];
+
+  const unreached = totals.tasks - finishedTasks(job);
+  const verdict =
+    tally.done === totals.tasks && totals.blocked === 0 ? 'Done' : tally.done > 0 ? 'Partly done' : 'Not done';
+  const took = duration(endedAt - (startedAt ?? endedAt));
+  const counts = dotted(
+    `${count(tally.done, 'topic')} changed`,
+    totals.unchanged > 0 && `${totals.unchanged} already there`,
+    ...troubles(job),
+    tally.cancelled > 0 && `${tally.cancelled} stopped part-way`,
+    unreached > 0 && `${unreached} not started`,
+    totals.copies > 0 && `${bytes(copiedBytes(job))} copied`,
+  );
+  return [
+    state === 'cancelled'
+      ? line({ strong: 'Cancelled' }, ...by, ` after ${took} · ${counts}`)
+      : line({ strong: verdict }, ` in ${took} · ${counts}`),
+  ];
+}
+
+function controls(job: Job): Action[] {
+  if (job.state === 'cancelling') return [];
+  const { throttle } = job;
+  const speeds =
+    throttle === null || job.totals.copies === 0
+      ? []
+      : [throttleTo(job, throttle / 2, 'Slower'), throttleTo(job, throttle * 2, 'Faster')];
+  return [
+    job.state === 'paused' ? steering(job, 'Resume', 'resume', '', 'primary') : steering(job, 'Pause', 'pause'),
+    ...speeds,
+    steering(job, 'Cancel', 'cancel', '', 'danger'),
+  ];
+}
+
+export function throttleTo(job: Job, bytesPerSecond: number, label: string): Action {
+  const shown = rate(Math.max(1000, bytesPerSecond));
+  return steering(job, `${label}: ${shown}`, 'throttle', shown.replace(' ', ''));
+}
+
+export function followUps(job: Job): Action[] {
+  const { tally, totals, skips, id } = job;
+  if (job.startedAt === undefined) return [];
+  const undone = totals.tasks + totals.blocked - tally.done - Math.min(skips.length, tally.skipped) > 0;
+  const changed = tally.done + tally.failed + tally.cancelled + tally.skipped > 0;
+  return [
+    ...(undone
+      ? [
+          {
+            label: tally.failed + tally.blocked + totals.blocked > 0 ? 'Retry failed' : 'Retry the rest',
+            words: `retry ${id}`,
+          },
+        ]
+      : []),
+    ...(changed ? [{ label: 'Undo', words: `undo ${id}` }] : []),
+  ];
+}

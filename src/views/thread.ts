@@ -1,0 +1,104 @@
+import { union } from 'es-toolkit';
+import type { EventOf, JobEvent } from '../domain/events.ts';
+import type { Job } from '../domain/job.ts';
+import type { Snapshot } from '../domain/snapshot.ts';
+import { type File, line, type Part, type Span, type View } from '../domain/view.ts';
+import { count, list, rate } from '../domain/wording.ts';
+import { steering } from './common.ts';
+import { resultLine } from './summary.ts';
+
+const MOST_NEWS = 15;
+
+/** A message with a `key` can be replaced later. `instead` is the terminal command that shows what a file holds. */
+export type Post =
+  { view: View; key?: string; broadcast?: true } | { view: View; replaces: string } | { file: File; instead: string };
+
+export const isProgressNews = ({ type }: JobEvent): boolean =>
+  type === 'finished' || type === 'milestone' || type === 'setAside';
+
+/** One event in a line or two, or nothing if people need not hear of it. The thread and the terminal share these. */
+export function eventLines(job: Job, event: JobEvent): Part[] {
+  const who: Span = event.by === undefined ? 'Steward' : { actor: event.by };
+  switch (event.type) {
+    case 'approved':
+      return [line(who, ' approved.')];
+    case 'expired':
+      return [line('The plan expired before anyone approved it.')];
+    case 'cancelled':
+      return [line(who, ' cancelled.')];
+    case 'paused':
+      return [
+        line(
+          who,
+          event.reason === undefined
+            ? ' paused the job. Its current wave will finish.'
+            : ` paused the job, because ${event.reason}.`,
+        ),
+      ];
+    case 'resumed':
+      return [line(who, ' resumed the job.')];
+    case 'skipped':
+      return [line(who, ` asked to skip ${event.name}.`)];
+    case 'throttled':
+      return [
+        line(
+          who,
+          event.rate === null ? ' turned the throttle off.' : ` set the throttle to ${rate(event.rate)} per broker.`,
+        ),
+      ];
+    case 'answered':
+      return [
+        line(who, ['readers', 'sick'].includes(event.key) ? ' chose to go on regardless.' : ' chose to keep waiting.'),
+      ];
+    case 'finished':
+      return event.outcome === 'done' || event.outcome === 'cancelled' ? [] : [resultLine(event)];
+    case 'setAside':
+      return [line({ strong: 'Set aside' }, ` ${event.name}: ${event.reason}. It is tried again when that changes.`)];
+    case 'milestone':
+      return milestone(job, event);
+    default:
+      return [];
+  }
+}
+
+function milestone({ totals }: Job, { batch, canary, done, lagBefore, lagAfter }: EventOf<'milestone'>): Part[] {
+  const figure = (lag: typeof lagBefore, group: string) => lag?.[group]?.toLocaleString('en') ?? '?';
+  const groups = union(Object.keys(lagAfter ?? {}), Object.keys(lagBefore ?? {}));
+  const lags = groups.map((group) => `${group} ${figure(lagBefore, group)} → ${figure(lagAfter, group)}`);
+  const lag = lags.length > 0 ? ` Lag in records: ${list(lags, 5)}.` : lagAfter ? '' : ' Lag could not be read.';
+  // The summary says the rest.
+  if (done === totals.tasks && lag === '') return [];
+  return [line(`${canary ? 'Canary' : `Batch ${batch}`} over: ${done} of ${count(totals.tasks, 'topic')} done.${lag}`)];
+}
+
+export function announcement(job: Job, event: JobEvent): Post[] {
+  const parts = eventLines(job, event);
+  if (event.type !== 'paused' || event.by !== undefined) return parts.length > 0 ? [{ view: { parts } }] : [];
+  const actions = [steering(job, 'Resume', 'resume'), steering(job, 'Cancel', 'cancel', '', 'danger')];
+  return [{ broadcast: true, view: { parts: [line(...callFor(job), `job ${job.id} needs you.`), ...parts], actions } }];
+}
+
+export const callFor = ({ requester, approver = requester }: Job): Span[] =>
+  union([requester], [approver]).flatMap((actor) => [{ actor }, ' ']);
+
+export function progressNews(job: Job, events: readonly JobEvent[]): Post[] {
+  const parts = events.flatMap((event) => eventLines(job, event));
+  const earlier =
+    parts.length > MOST_NEWS ? [line(`${count(parts.length - MOST_NEWS, 'earlier line')} left out.`)] : [];
+  return parts.length > 0 ? [{ view: { parts: [...earlier, ...parts.slice(-MOST_NEWS)] } }] : [];
+}
+
+export const snapshotPost = ({ id }: Job, snapshot: Snapshot): Post => ({
+  file: { name: `job-${id}-snapshot.json`, content: JSON.stringify(snapshot) },
+  instead: `snapshot job=${id}`,
+});
+
+export const uploadFailed = ({ file, instead }: Extract<Post, { file: File }>, error: Error): View => ({
+  parts: [
+    line(
+      `Could not attach ${file.name}. ${error.message} In a terminal, `,
+      { code: `steward ${instead}` },
+      ' shows it.',
+    ),
+  ],
+});
