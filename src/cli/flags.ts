@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
 import { Refusal } from '../domain/errors.ts';
 import { didYouMean } from '../domain/names.ts';
-import { line, type Part } from '../domain/view.ts';
+import { glossary, line, type Part } from '../domain/view.ts';
 import { joinArguments } from '../operations/words.ts';
 
 const FLAGS = {
@@ -47,8 +47,10 @@ export function readArguments(args: string[]): { flags: Flags; words: string } {
 
 export const terminalHelp = (): Part[] => [
   line({ strong: 'In a terminal' }),
-  line({ code: 'serve' }, ' runs the Slack bot and the worker'),
-  ...Object.entries(FLAGS).map(([name, flag]) =>
-    line({ code: `--${name}${'form' in flag ? ` ${flag.form}` : ''}` }, ` ${flag.help}`),
-  ),
+  ...glossary([
+    ['serve', 'runs the Slack bot and the worker'],
+    ...Object.entries(FLAGS).map(
+      ([name, flag]) => [`--${name}${'form' in flag ? ` ${flag.form}` : ''}`, flag.help] as const,
+    ),
+  ]),
 ];

@@ -38,7 +38,8 @@ export async function follow(
   let heardAt = Date.now();
   let printedAt = Date.now();
   try {
-    for (; ; await sleep(POLL_MS)) {
+    for (;;) {
+      await sleep(POLL_MS);
       const signal = signals.shift();
       if (signal) live.clear();
       if (signal === 'SIGTERM' || (signal && (await onInterrupt()))) return { job, interrupted: true };

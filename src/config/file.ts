@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml';
-import type { z } from 'zod';
-import { Refusal } from '../domain/errors.ts';
+import { present, Refusal } from '../domain/errors.ts';
 import { ConfigFile } from './schema.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -39,7 +38,7 @@ export function readConfigFile(path: string, env: Environment): ConfigFile {
   if (result.success) return result.data;
   const { issues } = result.error;
   // A misspelt key is also a missing one, and the spelling is the more useful thing to say.
-  const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
+  const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? present(issues[0]);
   const nodes = issue.path.map((_, depth) => document.getIn(issue.path.slice(0, depth + 1), true));
   const node = [document.contents, ...nodes].filter(isNode).at(-1);
   if (issue.code !== 'unrecognized_keys') throw refuse(node?.range?.[0], `${issue.path.join('.')}: ${issue.message}.`);

@@ -40,3 +40,9 @@ export function bar(share: number, width: number): string {
   const filled = Math.round(Math.min(1, share || 0) * width);
   return '█'.repeat(filled) + '░'.repeat(width - filled);
 }
+
+/** Terms and their meanings, in two columns. */
+export function glossary(entries: readonly (readonly [string, string])[]): Part[] {
+  const width = Math.max(...entries.map(([term]) => term.length));
+  return entries.map(([term, meaning]) => line('  ', { code: term.padEnd(width) }, `  ${meaning}`));
+}

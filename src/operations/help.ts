@@ -1,4 +1,4 @@
-import { line, type Part, type View } from '../domain/view.ts';
+import { glossary, line, type Part, type View } from '../domain/view.ts';
 import { sentence } from '../domain/wording.ts';
 import { type Command, look } from './command.ts';
 import { type Fields, optional, positional, word } from './fields.ts';
@@ -22,9 +22,7 @@ export const help = look({
 function overview(commands: readonly Command[]): View {
   const parts = SECTIONS.flatMap(([heading, types]) => [
     line({ strong: heading }),
-    ...commands
-      .filter(({ type }) => types.includes(type))
-      .map(({ name, summary }) => line({ code: name }, ` ${summary}`)),
+    ...glossary(commands.filter(({ type }) => types.includes(type)).map(({ name, summary }) => [name, summary])),
   ]);
   return {
     title: 'Steward changes Kafka topics safely',
@@ -34,7 +32,7 @@ function overview(commands: readonly Command[]): View {
 }
 
 const explainFields = (fields: Fields): Part[] =>
-  Object.entries(fields).map(([key, field]) => line({ code: formOf(key, field) }, ` ${field.help}`));
+  glossary(Object.entries(fields).map(([key, field]) => [formOf(key, field), field.help]));
 
 function explain(command: Command): View {
   const { name, summary, fields, example } = command;
