@@ -3,8 +3,9 @@ import { z } from 'zod';
 import { Refusal } from './errors.ts';
 import { isDuration, parseDuration } from './units.ts';
 
-const CLOCK = /^([01]?\d|2[0-3]):([0-5]\d)$/;
-const STAMP = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d?):(\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$/i;
+const TIME = String.raw`([01]?\d|2[0-3]):([0-5]\d)(:\d\d(?:\.\d+)?)? ?(Z|UTC|[+-](?:0\d|1[0-4])(?::?[0-5]\d)?)?`;
+const CLOCK = new RegExp(`^${TIME}$`, 'i');
+const STAMP = new RegExp(String.raw`^(\d{4}-\d\d-\d\d)(?:[T ]${TIME})?$`, 'i');
 
 /** A later instant as people type it: a date and time, the next time that a clock shows, or a wait from now. */
 export function parseLaterTime(text: string, zone: string, now: number): number {
@@ -12,18 +13,25 @@ export function parseLaterTime(text: string, zone: string, now: number): number 
   const wait = text.replace(/^(in |\+)/i, '');
   if (isDuration(wait)) return now + parseDuration(wait);
   if (!CLOCK.test(text)) return parseStamp(text, zone);
-  const today = DateTime.fromMillis(now, { zone });
-  const day = today.toFormat('HH:mm') < text.padStart(5, '0') ? today : today.plus({ days: 1 });
-  return parseStamp(`${day.toFormat('yyyy-MM-dd')} ${text}`, zone);
+
+  const clock = readStamp(`2000-01-01 ${text}`, zone).time;
+  const today = DateTime.fromMillis(now, { zone: clock.zone });
+  const isAhead = clock.hour * 60 + clock.minute > today.hour * 60 + today.minute;
+  return parseStamp(`${today.plus({ days: isAhead ? 0 : 1 }).toISODate() ?? ''} ${text}`, zone);
+}
+
+function readStamp(text: string, zone: string): { time: DateTime; wall: string } {
+  const [, date = '', hour = '0', minute = '00', seconds = '', offset = ''] = STAMP.exec(text) ?? [];
+  const wall = `${date}T${hour.padStart(2, '0')}:${minute}`;
+  return { time: DateTime.fromISO(wall + seconds + offset.replace(/utc|z/i, 'Z'), { zone, setZone: true }), wall };
 }
 
 function parseStamp(text: string, zone: string): number {
-  const [, date, hour = '0', rest = '00', offset] = STAMP.exec(text) ?? [];
-  const iso = `${date ?? ''}T${hour.padStart(2, '0')}:${rest}${offset?.replace(/utc|z/i, 'Z') ?? ''}`;
-  const time = DateTime.fromISO(iso, { zone });
-  if (!time.isValid) throw new Refusal('expected a time such as 22:00, 2030-01-31 22:00 or 2h');
-  if (offset === undefined && (time.hour !== Number(hour) || time.getPossibleOffsets().length > 1)) {
-    throw new Refusal(`the clocks change in ${zone} at that time; add an offset, such as +01:00`);
+  const { time, wall } = readStamp(text, zone);
+  const iso = time.toISO();
+  if (iso === null) throw new Refusal('expected a time such as 22:00, 2030-01-31 22:00 or 2h');
+  if (!iso.startsWith(wall) || time.getPossibleOffsets().length > 1) {
+    throw new Refusal(`the clocks change in ${zone} at that time; add an offset, such as ${wall}${iso.slice(23)}`);
   }
   return time.toMillis();
 }
@@ -44,6 +52,8 @@ export function nextOpening(window: Window, now: number): { start: number; end: 
   const yesterday = DateTime.fromMillis(now, { zone: window.zone }).startOf('day').minus({ days: 1 });
   for (let day = yesterday; ; day = day.plus({ days: 1 })) {
     const end = on(window.closes > window.opens ? day : day.plus({ days: 1 }), window.closes);
-    if (window.days.includes(day.weekday) && end > now) return { start: on(day, window.opens), end };
+    const start = on(day, window.opens);
+    // On the night that the clocks go forward, a short window may not open at all.
+    if (window.days.includes(day.weekday) && end > Math.max(now, start)) return { start, end };
   }
 }

@@ -4,7 +4,7 @@ import { Refusal } from './errors.ts';
 
 // The libraries read whatever part of a text they can, so each form is checked whole first.
 const RATE = /^(\d+(?:\.\d+)?) ?(?:([kmg]i?)b?|b)(?:\/s(?:ec)?)?$/i;
-const BITS = /[KMG]b|[Bb]it|bps/;
+const BITS = /[KMG]i?b|[Bb]it|bps/;
 const DURATION = /^(?:\d+(?:\.\d+)? ?(?:ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?) ?)+$/i;
 
 /** Bytes a second, or null for no throttle. */
@@ -21,6 +21,8 @@ export function parseRate(text: string): number | null {
 export const isDuration = (text: string): boolean => DURATION.test(text);
 
 export function parseDuration(text: string): number {
+  if (/\d ?M(?![A-Za-z])/.test(text) && isDuration(text))
+    throw new Refusal('M could mean months; write m for minutes, or d for days');
   const ms = text === '0' || isDuration(text) ? parseMs(text) : null;
   if (ms === null) throw new Refusal('expected a duration with its unit, such as 90s, 15m or 2h');
   if (ms > 400 * 86_400_000) throw new Refusal('a duration must be at most 400 days');
