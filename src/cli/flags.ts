@@ -26,9 +26,12 @@ const FLAGS = {
 export type Flags = ReturnType<typeof parseArgs<{ options: typeof FLAGS }>>['values'];
 
 export function readArguments(args: string[]): { flags: Flags; words: string } {
+  // Read as a word of the reason, a pasted —dry-run would let the change run.
+  const dashed = args.find((arg) => /^[—–−‐‑]+-?[a-z][\w-]*(=|$)/i.test(arg));
+  if (dashed) throw new Refusal(`${dashed} starts with a dash. A flag starts with two hyphens.`);
   const { tokens } = parseArgs({ args, options: FLAGS, strict: false, tokens: true });
   for (const token of tokens) {
-    if (token.kind !== 'option' || token.name in FLAGS) continue;
+    if (token.kind !== 'option' || Object.hasOwn(FLAGS, token.name)) continue;
     const near = didYouMean(
       token.rawName,
       Object.keys(FLAGS).map((name) => `--${name}`),
@@ -39,7 +42,8 @@ export function readArguments(args: string[]): { flags: Flags; words: string } {
   }
   try {
     const { values: flags, positionals } = parseArgs({ args, options: FLAGS, allowPositionals: true });
-    return { flags, words: joinArguments(flags.help ? ['help', ...positionals.slice(0, 1)] : positionals) };
+    const about = positionals.slice(0, 1).filter((name) => name !== 'serve');
+    return { flags, words: joinArguments(flags.help ? ['help', ...about] : positionals) };
   } catch (error) {
     throw new Refusal((error as Error).message);
   }

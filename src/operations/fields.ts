@@ -1,6 +1,8 @@
 import { Refusal } from '../domain/errors.ts';
+import { isPattern } from '../domain/names.ts';
 import { ALL } from '../domain/pacing.ts';
 import { parseDuration, parseRate, parseWhole } from '../domain/units.ts';
+import { clip } from '../domain/wording.ts';
 
 /** One thing that a command can be told. `parse` refuses with a phrase, and the grammar says where it applies. */
 export type Field<Value> = {
@@ -8,8 +10,11 @@ export type Field<Value> = {
   form: string;
   help: string;
   parse(text: string): Value;
-  /** `many` takes every word up to the next `key=`; `amount` takes a unit typed after its number. */
-  takes: 'one' | 'many' | 'amount';
+  /**
+   * A `list` takes every word up to the next `key=`, and so does a `phrase` that is not in quotes. An `amount` takes a
+   * unit typed after its number.
+   */
+  takes: 'one' | 'list' | 'phrase' | 'amount';
   /** Given by position rather than as `key=`. */
   positional?: true;
   optional?: true;
@@ -23,7 +28,7 @@ export const optional = <Value>(field: Field<Value>): Field<Value | undefined> =
 
 export const positional = <Value>(field: Field<Value>): Field<Value> => ({ ...field, positional: true });
 
-export const items = (text: string): string[] => text.split(/[ ,]+/).filter((item) => item !== '');
+export const items = (text: string): string[] => text.split(/[\s,]+/).filter((item) => item !== '');
 
 export const word = (form: string, help: string): Field<string> => ({
   form,
@@ -32,7 +37,7 @@ export const word = (form: string, help: string): Field<string> => ({
   parse: (text) => text,
 });
 
-export const phrase = (form: string, help: string): Field<string> => ({ ...word(form, help), takes: 'many' });
+export const phrase = (form: string, help: string): Field<string> => ({ ...word(form, help), takes: 'phrase' });
 
 export const whole = (help: string, least: number, most: number): Field<number> => ({
   form: 'N',
@@ -64,12 +69,15 @@ export const duration = (help: string): Field<number> => ({
 export const patterns = (help: string): Field<string[]> => ({
   form: '<topics>',
   help,
-  takes: 'many',
+  takes: 'list',
   parse(text) {
     const found = items(text);
-    const wrong = found.find((pattern) => !/^[\w.*?-]{1,249}$/.test(pattern));
-    if (wrong === undefined && found.length > 0) return found;
-    throw new Refusal('topic names have letters, digits, dots, underscores and hyphens, and globs add * and ?');
+    if (found.length === 0) throw new Refusal('expected <topics>');
+    const wrong = found.find((pattern) => !isPattern(pattern));
+    if (wrong === undefined) return found;
+    throw new Refusal(
+      `"${clip(wrong, 40)}" is no topic name or glob. A name has up to 249 letters, digits, dots, underscores and hyphens, and a glob adds * and ?.`,
+    );
   },
 });
 

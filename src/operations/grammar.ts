@@ -1,4 +1,4 @@
-import { Refusal } from '../domain/errors.ts';
+import { present, Refusal } from '../domain/errors.ts';
 import { didYouMean } from '../domain/names.ts';
 import { clip } from '../domain/wording.ts';
 import type { Command } from './command.ts';
@@ -32,8 +32,8 @@ export function findCommand(name: string, commands: readonly Command[]): Command
 }
 
 export function parse(typed: string, commands: readonly Command[]): Request {
-  const [first = { text: 'help' }, ...words] = splitWords(typed);
-  const command = findCommand(first.key === undefined ? first.text : `${first.key}=${first.text}`, commands);
+  const [first, ...words] = splitWords(typed);
+  const command = findCommand(first?.typed ?? 'help', commands);
   try {
     const fields = fieldsOf(command);
     const texts = assign(words, fields);
@@ -41,9 +41,8 @@ export function parse(typed: string, commands: readonly Command[]): Request {
       const text = texts.get(key);
       if (text !== undefined) return [[key, read(key, field, text)] as const];
       if (field.optional) return [];
-      throw new Refusal(
-        `${formOf(key, field)} is missing${field.positional ? ', and must come before any key=value' : ''}.`,
-      );
+      const swallowed = field.positional && words.some((word) => word.key !== undefined);
+      throw new Refusal(`${formOf(key, field)} is missing${swallowed ? ', and must come before any key=value' : ''}.`);
     });
     return { command, args: Object.fromEntries(entries) };
   } catch (error) {
@@ -64,32 +63,60 @@ function read(key: string, field: Field<unknown>, text: string): unknown {
   }
 }
 
+const QUOTE_THE_REASON = ' Put the whole reason in quotes.';
+
 /** Gives each word to a field. `exclude=a b` leaves out both: read the other way, it would change `b`. */
 function assign(words: readonly Word[], fields: Fields): Map<string, string> {
   const keys = Object.keys(fields).filter((key) => !fields[key]?.positional);
   const positions = Object.keys(fields).filter((key) => fields[key]?.positional);
   const texts = new Map<string, string>();
-  const wantsMore = (key: string | undefined) => {
-    const takes = fields[key ?? '']?.takes;
-    return takes === 'many' || (takes === 'amount' && /^(?!0$)[\d.]+$/.test(texts.get(key ?? '') ?? ''));
-  };
 
-  let last: string | undefined;
-  for (const { key, text } of words) {
-    const flag = /^(?:--?|[—–])([a-z]+)(=.*)?$/i.exec(text)?.[1]?.toLowerCase();
-    if (key === undefined && flag !== undefined && keys.includes(flag)) {
-      throw new Refusal(`Write ${flag}=${fields[flag]?.form ?? ''}, not "${clip(text, 40)}".`);
-    }
-    if (key !== undefined && !keys.includes(key)) {
-      const hint =
-        didYouMean(key, keys) || (last === 'reason' ? ' If it is part of the reason, put that in quotes.' : '');
-      throw new Refusal(`There is no option "${clip(key, 40)}".${hint}`);
-    }
-    if (key !== undefined && texts.has(key) && !wantsMore(key)) throw new Refusal(`${key}= is given twice.`);
+  for (const word of words) refuseFlag(word, keys, fields);
 
-    last = key ?? (wantsMore(last) ? last : positions.find((free) => !texts.has(free) || wantsMore(free)));
-    if (last === undefined) throw new Refusal(`"${clip(text, 40)}" is one word too many.`);
-    texts.set(last, `${texts.get(last) ?? ''} ${text}`.trim());
+  const rest = [...words];
+  while (rest.length > 0) {
+    const first = present(rest[0]);
+    const hint = [...texts.keys()].at(-1) === 'reason' ? QUOTE_THE_REASON : '';
+    const key = first.key ?? positions.shift();
+    if (key === undefined) throw new Refusal(`"${clip(first.text, 40)}" is one word too many.${hint}`);
+    if (first.key !== undefined && !keys.includes(key)) {
+      throw new Refusal(`There is no option "${clip(key, 40)}".${didYouMean(key, keys)}${hint}`);
+    }
+
+    const field = present(fields[key]);
+    const run = rest.splice(0, lengthOfValue(rest, field));
+    // In `reason=never use throttle=off`, nobody can tell where the reason ends.
+    if (key === 'reason' && run.length > 1 && rest[0]) {
+      throw new Refusal(`"${clip(rest[0].typed.trim(), 40)}" may be part of the reason.${QUOTE_THE_REASON}`);
+    }
+    const text = textOf(run, field);
+    if (texts.has(key) && (field.takes !== 'list' || text === '')) throw new Refusal(`${key}= is given twice.`);
+    texts.set(key, `${texts.get(key) ?? ''} ${text}`.trim());
   }
   return texts;
+}
+
+/** How many of the words, counting from the first, make one value. */
+function lengthOfValue(words: readonly Word[], { takes }: Field<unknown>): number {
+  const { text, quoted } = present(words[0]);
+  const nextKey = words.findIndex((word, index) => index > 0 && word.key !== undefined);
+  const most = nextKey < 0 ? words.length : nextKey;
+  if (takes === 'list' || (takes === 'phrase' && !quoted)) return most;
+  return takes === 'amount' && /^(?!0$)[\d.,]+$/.test(text) ? Math.min(2, most) : 1;
+}
+
+/** After a phrase's first word, quotes and commas are just text. */
+function textOf(run: readonly Word[], { takes }: Field<unknown>): string {
+  const pieces = run.map(({ text, quoted, typed }, index) => {
+    if (takes === 'phrase' && index > 0) return typed;
+    if (quoted || !/^["']/.test(text)) return ` ${text}`;
+    throw new Refusal(`The quote that starts ${clip(text, 40)} is not closed at the end of a word.`);
+  });
+  return pieces.join('').trim();
+}
+
+function refuseFlag({ key, text, quoted }: Word, keys: readonly string[], fields: Fields): void {
+  const flag = /^(?:--?|[—–])([a-z]+)(?:=|$)/i.exec(text)?.[1]?.toLowerCase();
+  if (key !== undefined || quoted || flag === undefined || !keys.includes(flag)) return;
+  throw new Refusal(`Write ${formOf(flag, present(fields[flag]))}, not "${clip(text, 40)}".`);
 }

@@ -1,10 +1,10 @@
 import { Refusal } from '../domain/errors.ts';
 import { WAIVABLE } from '../domain/findings.ts';
-import { didYouMean } from '../domain/names.ts';
+import { didYouMean, isPattern } from '../domain/names.ts';
 import { nextStart, type Pacing } from '../domain/pacing.ts';
 import { DEFAULTS, type Defaults, type Policy } from '../domain/policy.ts';
 import { parseLaterTime, showTime } from '../domain/time.ts';
-import { list } from '../domain/wording.ts';
+import { clip, list } from '../domain/wording.ts';
 import {
   type Args,
   cluster,
@@ -21,13 +21,16 @@ import {
 const waivers: Field<string[]> = {
   form: '<code>[:<glob>]',
   help: `blockers to waive: ${list(WAIVABLE, 20)}`,
-  takes: 'many',
+  takes: 'list',
   parse: (text) =>
     items(text).map((waiver) => {
       const [typed = '', ...glob] = waiver.split(':');
       const code = typed.toLowerCase();
-      if (WAIVABLE.includes(code)) return [code, ...glob].join(':');
-      throw new Refusal(`only ${list(WAIVABLE, 20)} can be waived.${didYouMean(code, WAIVABLE)}`);
+      if (!WAIVABLE.includes(code)) {
+        throw new Refusal(`only ${list(WAIVABLE, 20)} can be waived.${didYouMean(code, WAIVABLE)}`);
+      }
+      if (glob.length > 0 && !isPattern(glob.join(':'))) throw new Refusal(`expected ${code}, or ${code}:<glob>`);
+      return [code, ...glob].join(':');
     }),
 };
 
@@ -91,7 +94,7 @@ function readTime(key: string, text: string | undefined, zone: string, now: numb
     if (time < now) throw new Refusal(`that is ${showTime(time, zone)}, which has passed`);
     return time;
   } catch (error) {
-    throw error instanceof Refusal ? new Refusal(`${key}=${text}: ${error.message}.`) : error;
+    throw error instanceof Refusal ? new Refusal(`${key}=${clip(text, 60)}: ${error.message}.`) : error;
   }
 }
 
@@ -100,9 +103,8 @@ export function lessCareful(pacing: Pacing, policy: Policy, command?: Partial<De
   const looser = {
     throttle: (pacing.throttle ?? Infinity) > (defaults.throttle ?? Infinity),
     parallel: pacing.parallel > defaults.parallel,
-    canary:
-      pacing.canary !== defaults.canary &&
-      (pacing.canary === 0 || (defaults.canary > 0 && pacing.canary > defaults.canary)),
+    // No canary at all is the least careful.
+    canary: (pacing.canary || Infinity) > (defaults.canary || Infinity),
     batch: pacing.batch > defaults.batch,
     pause: pacing.pauseMs < defaults.pauseMs,
   };

@@ -1,13 +1,21 @@
 import { Refusal } from '../domain/errors.ts';
 import { LIMITS } from '../domain/limits.ts';
-import { clip } from '../domain/wording.ts';
 
-/** A bare word, or `key=text`. */
-export type Word = { key?: string; text: string };
+/** A bare word, or `key=text`. `typed` is the word as it stood, with the spaces and commas before it. */
+export type Word = { key?: string; text: string; quoted: boolean; typed: string };
 
-// A quote counts only at the edge of a word, so that an apostrophe is just a letter.
-const WORD =
-  /(?:([a-z][\w.-]*) ?= ?(?![a-z][\w.-]*=)|([a-z][\w.-]*) ?=)?(?:"((?:\\"|.)*?)"(?=[ ,]|$)|'(.*?)'(?=[ ,]|$)|([^ ]*)) ?/giy;
+const KEY = String.raw`[a-z][\w.-]*`;
+// A quote ends at the first one that can end it, so that a stray one never swallows a later option.
+const DOUBLE_QUOTED = String.raw`"((?:\\.|[^"\\])*)"(?![^ ,])`;
+const SINGLE_QUOTED = String.raw`'((?:[^']|(?<=[\p{L}\d])'(?=\p{L}))*)'(?![^ ,])`;
+const BARE = `([^ ]*?)(?=,?(?: |$)|,(?:["']|${KEY} ?=))`;
+const WORD = new RegExp(
+  `[ ,]*(?:(${KEY}) ?=(?: (?!${KEY} ?=))?)?(?:${DOUBLE_QUOTED}|${SINGLE_QUOTED}|${BARE})`,
+  'giuy',
+);
+
+// The joiner within an emoji stays.
+const INVISIBLE = /(?!\u200d\p{Extended_Pictographic})[\p{Cf}\p{Cs}`]/gu;
 
 /** Undoes what keyboards, chat clients and pasting do to a command. */
 export function tidy(typed: string): string {
@@ -15,7 +23,7 @@ export function tidy(typed: string): string {
     throw new Refusal(`A command can have at most ${LIMITS.commandLength.toLocaleString('en')} characters.`);
   }
   return typed
-    .replace(/\p{Cf}|`/gu, '')
+    .replace(INVISIBLE, '')
     .replace(/[“”„‟«»]/g, '"')
     .replace(/[‘’‚‛]/g, "'")
     .replace(/[‐‑−]/g, '-')
@@ -23,18 +31,18 @@ export function tidy(typed: string): string {
     .trim();
 }
 
-export function splitWords(typed: string): Word[] {
-  return [...tidy(typed).matchAll(WORD)].flatMap(([whole, spacedKey, emptyKey, doubled, single, bare = '']) => {
-    if (whole.trim() === '') return [];
-    if (/^["']/.test(bare)) throw new Refusal(`The quote that starts ${clip(bare, 40)} is never closed.`);
-    return { key: (spacedKey ?? emptyKey)?.toLowerCase(), text: doubled?.replaceAll('\\"', '"') ?? single ?? bare };
+export function splitWords(command: string): Word[] {
+  return [...tidy(command).matchAll(WORD)].flatMap(([typed, key, doubled, single, bare]) => {
+    if (key === undefined && bare === '') return [];
+    const text = bare ?? single ?? doubled?.replace(/\\(["\\])/g, '$1') ?? '';
+    return { key: key?.toLowerCase(), text, quoted: bare === undefined, typed };
   });
 }
 
 /** A shell has already taken the quotes off its arguments; this puts back the ones that matter. */
-export const joinArguments = (args: readonly string[]): string =>
-  args
-    .map((arg) => arg.replace(/^(reason=)(.*[\s"'].*)$/is, (_, key: string, text: string) => key + quote(text)))
-    .join(' ');
+export const joinArguments = (args: readonly string[]): string => args.map(tidy).map(requote).join(' ');
 
-const quote = (text: string) => `"${tidy(text).replaceAll('"', '\\"')}"`;
+function requote(arg: string): string {
+  const [, text = ''] = /^reason ?=(.*)$/i.exec(arg) ?? [];
+  return /^["']|[ ,]./.test(text) ? `reason="${text.replace(/["\\]/g, '\\$&')}"` : arg;
+}
