@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { unescape as percentDecode } from 'node:querystring';
 import { mapValues, pickBy } from 'es-toolkit';
 import { z } from 'zod';
 import { Refusal } from '../domain/errors.ts';
@@ -25,7 +26,7 @@ const Variables = z.object({
   REDIS_URL: RedisUrl.optional(),
   SLACK_BOT_TOKEN: z.string().startsWith('xoxb-', 'expected the bot token, which starts with xoxb-').optional(),
   SLACK_APP_TOKEN: z.string().startsWith('xapp-', 'expected the app-level token, which starts with xapp-').optional(),
-  SLACK_API_URL: z.url().optional(),
+  SLACK_API_URL: z.url({ protocol: /^https?$/, error: 'expected a URL such as https://slack.com/api/' }).optional(),
   STEWARD_APPROVERS: Users.default([]),
   STEWARD_ALERT_CHANNEL: Channel.optional(),
   LOG_LEVEL: z
@@ -64,10 +65,13 @@ export function loadConfig(
   }));
   const redis = { ...file.redis, url: file.redis.url ?? variables.REDIS_URL ?? 'redis://127.0.0.1:6379' };
   const { SLACK_BOT_TOKEN: botToken, SLACK_APP_TOKEN: appToken, SLACK_API_URL: apiUrl } = variables;
+  const { password, searchParams } = new URL(redis.url);
   const secrets = [
     botToken,
     appToken,
-    new URL(redis.url).password,
+    password,
+    percentDecode(password),
+    searchParams.get('password'),
     ...clusters.map(({ access }) => access.sasl?.password),
   ];
   return {
@@ -115,8 +119,13 @@ function policyOf(name: string, entry: ClusterEntry, variables: Variables): Poli
 }
 
 function accessOf({ brokers, tls, sasl }: ClusterEntry, folder: string): KafkaAccess {
-  if (!tls) return { brokers, sasl };
-  return { brokers, sasl, tls: tls === true ? {} : mapValues(tls, (path) => path && readText(resolve(folder, path))) };
+  return { brokers, sasl, tls: tls && mapValues(tls, (path) => path && readPem(resolve(folder, path))) };
+}
+
+function readPem(path: string): string {
+  const text = readText(path);
+  if (text.includes('-----BEGIN ')) return text;
+  throw new Refusal(`${path} is not a PEM file. Export the certificate or key from its store as PEM.`);
 }
 
 /** What `serve` needs beyond what a terminal does. */

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml';
+import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml';
+import type { z } from 'zod';
 import { present, Refusal } from '../domain/errors.ts';
 import { ConfigFile } from './schema.ts';
 
@@ -16,34 +17,70 @@ export function readText(path: string): string {
 /** Errors name the line and never quote it, since it may hold a password. */
 export function readConfigFile(path: string, env: Environment): ConfigFile {
   const lineCounter = new LineCounter();
-  const document = parseDocument(readText(path), { lineCounter, prettyErrors: false, merge: true });
+  // The parser takes no lone CR for a line end, so a first comment would swallow the whole file.
+  const text = readText(path).replace(/\r\n?/g, '\n');
+  // In the failsafe schema every value is text, so the password 007 keeps its zeros.
+  const document = parseDocument(text, { lineCounter, schema: 'failsafe', merge: true, logLevel: 'error' });
   const refuse = (offset: number | undefined, message: string) =>
-    new Refusal(`${path}, line ${lineCounter.linePos(offset ?? 0).line}: ${message}`);
-  const [syntax] = document.errors;
-  if (syntax)
-    throw refuse(syntax.pos[0], `this is not valid YAML (${syntax.code.toLowerCase().replaceAll('_', ' ')}).`);
+    new Refusal(`${path}, line ${lineCounter.linePos(offset ?? 0).line}: ${message}.`);
+  const [syntax] = [...document.errors, ...document.warnings];
+  if (syntax) throw refuse(syntax.pos[0], `this is not valid YAML (${syntax.code.toLowerCase().replaceAll('_', ' ')})`);
 
   visit(document, {
-    Scalar(_key, node) {
-      if (typeof node.value !== 'string') return;
-      node.value = node.value.replace(/\$\{(\w+)\}/g, (_, name: string) => {
-        const value = env[name];
-        if (value === undefined) throw refuse(node.range?.[0], `the variable ${name} is not set.`);
+    Alias(_key, node) {
+      if (node.resolve(document)) return;
+      throw refuse(node.range?.[0], 'no anchor has this name; a value that starts with * needs quotes');
+    },
+    Scalar(key, node) {
+      if (key === 'key' || typeof node.value !== 'string') return;
+      node.value = node.value.replace(/\$\{(?:(\w+)\})?/g, (_, name?: string) => {
+        if (name === undefined) throw refuse(node.range?.[0], 'write a variable as ${NAME}, with no default');
+        const value = Object.hasOwn(env, name) ? env[name] : undefined;
+        if (!value) throw refuse(node.range?.[0], `the variable ${name} is not set`);
         return value;
       });
     },
   });
 
-  const result = ConfigFile.safeParse(document.toJS() ?? {});
+  const result = ConfigFile.safeParse(contentOf(document, path), { error: explain });
   if (result.success) return result.data;
   const { issues } = result.error;
   // A misspelt key is also a missing one, and the spelling is the more useful thing to say.
   const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? present(issues[0]);
-  const nodes = issue.path.map((_, depth) => document.getIn(issue.path.slice(0, depth + 1), true));
-  const node = [document.contents, ...nodes].filter(isNode).at(-1);
-  if (issue.code !== 'unrecognized_keys') throw refuse(node?.range?.[0], `${issue.path.join('.')}: ${issue.message}.`);
-  const key = isMap(node)
-    ? node.items.map((pair) => pair.key).find((name) => isScalar(name) && name.value === issue.keys[0])
-    : node;
-  throw refuse(isNode(key) ? key.range?.[0] : undefined, `unknown key "${issue.keys[0] ?? ''}".`);
+  if (issue.code !== 'unrecognized_keys') {
+    throw refuse(offsetOf(document, issue.path), `${issue.path.join('.') || 'the file'}: ${issue.message}`);
+  }
+  const key = present(issue.keys[0]);
+  // A password with a comma in it, between braces, ends as a key.
+  const shown = issue.path.some((step) => step === 'sasl' || step === 'redis')
+    ? `in ${issue.path.join('.')}`
+    : `"${key}"`;
+  throw refuse(offsetOf(document, [...issue.path, key]), `unknown key ${shown}`);
+}
+
+function contentOf(document: Document, path: string): unknown {
+  try {
+    return document.toJS() || {};
+  } catch {
+    throw new Refusal(
+      `${path}: its aliases cannot be expanded. << takes only maps, and an anchor has at most 100 uses.`,
+    );
+  }
+}
+
+function explain(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code !== 'invalid_type') return undefined;
+  if (issue.input === undefined) return 'this is missing';
+  return `expected ${issue.expected === 'object' ? 'keys and values' : issue.expected === 'array' ? 'a list' : 'text'}`;
+}
+
+/** Where the path's last key or item stands, or else the nearest one on the way to it. */
+function offsetOf(document: Document, path: readonly PropertyKey[]): number | undefined {
+  if (path.length === 0) return document.contents?.range?.[0];
+  const above = path.slice(0, -1);
+  const parent = document.getIn(above, true);
+  const node = isMap(parent)
+    ? parent.items.find(({ key }) => isScalar(key) && key.value === path.at(-1))?.key
+    : document.getIn(path, true);
+  return isNode(node) ? node.range?.[0] : offsetOf(document, above);
 }

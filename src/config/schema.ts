@@ -1,14 +1,13 @@
 import { IANAZone } from 'luxon';
 import { z } from 'zod';
 import { Refusal } from '../domain/errors.ts';
+import { isPattern } from '../domain/names.ts';
 import { parseDuration, parseRate, parseShare } from '../domain/units.ts';
 import { items, topicCount } from '../operations/fields.ts';
 
-const text = z.union([z.string(), z.number().transform(String)], { error: 'expected text' });
-
 /** A value is read as it would be in a command. */
 const parsed = <T>(parse: (typed: string) => T) =>
-  text.transform((typed, context) => {
+  z.string().transform((typed, context) => {
     try {
       return parse(typed.trim());
     } catch (error) {
@@ -20,12 +19,16 @@ const parsed = <T>(parse: (typed: string) => T) =>
 
 /** A YAML list, or one text with commas, as a variable holds it. */
 const listOf = <T>(item: z.ZodType<T, string>) =>
-  z.preprocess((value) => (typeof value === 'string' ? items(value.trim()) : value), z.array(item));
+  z.preprocess((value) => (typeof value === 'string' ? items(value) : value), z.array(item));
 
 const address = z
   .string()
-  .transform((typed) => typed.replace(/^[A-Z_]+:\/\//, ''))
-  .refine((typed) => /^[^/@]+:\d{1,5}$/.test(typed), 'expected host:port');
+  .toLowerCase()
+  .transform((typed) => typed.replace(/^[a-z_]+:\/\//, ''))
+  .refine((typed) => {
+    const port = Number(/^[^\s,/@]+:(\d+)$/.exec(typed)?.[1]);
+    return port > 0 && port < 65_536;
+  }, 'expected host:port');
 const user = z
   .string()
   .regex(/^[UW][A-Z0-9]+$/, "expected a Slack user id, such as U012AB3CD (Copy member ID, in a person's profile)");
@@ -40,21 +43,50 @@ const clock = z
 const DAYS = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'];
 const day = z
   .string()
-  .transform((typed) => DAYS.indexOf(typed.slice(0, 3).toLowerCase()) + 1)
-  .refine((number) => number > 0, `expected one of ${DAYS.join(', ')}`);
+  .toLowerCase()
+  .regex(
+    /^(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?$/,
+    `expected a list of days, each one of ${DAYS.join(', ')}`,
+  )
+  .transform((typed) => DAYS.indexOf(typed.slice(0, 3)) + 1);
+
+const globs = listOf(z.string().refine(isPattern, 'expected a topic name, or a glob with * and ?')).default([]);
+
+// A key pasted in place of its path would be printed as a file that cannot be read.
+const pemPath = z
+  .string()
+  .regex(/^(?!.*-----).{1,255}$/, 'expected the path of a PEM file')
+  .optional();
+const tls = z
+  .strictObject({ ca: pemPath, cert: pemPath, key: pemPath }, 'expected true, false, or any of ca, cert and key')
+  .refine(({ cert, key }) => !cert === !key, 'cert and key go together');
+const credential = z.string().min(1, 'this is empty; a value that starts with punctuation needs quotes');
+const toggle = z.stringbool('expected true or false');
+
+/** An unencoded `#`, `/` or `?` would make part of the password the host, which errors name. */
+function isWellEncoded(url: string): boolean {
+  const [, login = ''] = /^\w+:\/\/(.*)@/.exec(url) ?? [];
+  return !/[#/?]/.test(login) && !/%(?![\da-f]{2})/i.test(login);
+}
 
 export const Addresses = listOf(address).refine((found) => found.length > 0, 'expected host:port');
 export const Users = listOf(user);
 export const Channel = channel;
-export const RedisUrl = z.url({ protocol: /^rediss?$/, error: 'expected a URL such as redis://localhost:6379' });
+export const RedisUrl = z
+  .url({
+    protocol: /^rediss?$/,
+    hostname: /./,
+    error: 'expected a URL such as redis://localhost:6379, with any password percent-encoded',
+  })
+  .refine(isWellEncoded, 'percent-encode the password: %23 for #, %2F for /, %3F for ? and %25 for %');
 
 export const ClusterEntry = z.strictObject({
   brokers: Addresses,
   tls: z
-    .union([
-      z.boolean(),
-      z.strictObject({ ca: z.string().optional(), cert: z.string().optional(), key: z.string().optional() }),
-    ])
+    .preprocess((value) => {
+      const on = toggle.safeParse(value).data;
+      return on === undefined ? value : on ? {} : undefined;
+    }, tls.optional())
     .optional(),
   sasl: z
     .strictObject({
@@ -62,14 +94,14 @@ export const ClusterEntry = z.strictObject({
         .string()
         .toLowerCase()
         .pipe(z.enum(['plain', 'scram-sha-256', 'scram-sha-512'])),
-      username: z.string(),
-      password: z.string(),
+      username: credential,
+      password: credential,
     })
     .optional(),
   channels: listOf(channel).default([]),
   alertChannel: channel.optional(),
   approvers: Users.optional(),
-  selfApprove: z.boolean().default(false),
+  selfApprove: toggle.default(false),
   planExpiry: parsed(parseDuration).prefault('24h'),
   timeZone: z
     .string()
@@ -98,8 +130,8 @@ export const ClusterEntry = z.strictObject({
   maxDisk: parsed(parseShare).prefault('85%'),
   stuckAfter: parsed(parseDuration).prefault('5m'),
   brokerGrace: parsed(parseDuration).prefault('30m'),
-  protectedTopics: listOf(z.string()).default([]),
-  ordinaryTopics: listOf(z.string()).default([]),
+  protectedTopics: globs,
+  ordinaryTopics: globs,
 });
 export type ClusterEntry = z.infer<typeof ClusterEntry>;
 
@@ -109,7 +141,7 @@ export const ConfigFile = z.strictObject({
       url: RedisUrl.optional(),
       prefix: z
         .string()
-        .regex(/^[\w-]+$/)
+        .regex(/^[\w-]+$/, 'a prefix has letters, digits, underscores and hyphens')
         .default('steward'),
     })
     .prefault({}),
@@ -122,7 +154,11 @@ export const ConfigFile = z.strictObject({
     })
     .prefault({}),
   clusters: z
-    .record(z.string().regex(/^[\w.-]+$/, 'a name has letters, digits, dots, underscores and hyphens'), ClusterEntry)
+    .record(
+      z.string().regex(/^[\w.-]+$/),
+      ClusterEntry,
+      'expected clusters by name: letters, digits, dots, underscores and hyphens',
+    )
     .default({}),
 });
 export type ConfigFile = z.infer<typeof ConfigFile>;
