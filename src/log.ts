@@ -1,11 +1,14 @@
-import { destination, pino } from 'pino';
+import { escape as percentEncode } from 'node:querystring';
+import { escapeRegExp } from 'es-toolkit';
+import { type DestinationStream, destination, pino } from 'pino';
 import type { Log } from './engine/ports.ts';
 
 /** JSON lines on stderr. Libraries hang requests and credentials on their errors, so only the words are kept. */
-export function createLog(level: string, secrets: readonly string[]): Log {
-  // As they would appear inside a JSON string.
-  const escaped = secrets.map((secret) => JSON.stringify(secret).slice(1, -1));
-  const hide = (text: string) => escaped.reduce((safe, secret) => safe.replaceAll(secret, '[secret]'), text);
+export function createLog(
+  level: string,
+  secrets: readonly string[],
+  stream: DestinationStream = destination({ dest: 2, sync: true }),
+): Log {
   return pino(
     {
       level,
@@ -21,8 +24,24 @@ export function createLog(level: string, secrets: readonly string[]): Log {
               }
             : { message: String(error) },
       },
-      hooks: { streamWrite: hide },
+      hooks: secrets.length > 0 ? { streamWrite: hiding(secrets) } : {},
     },
-    destination({ dest: 2, sync: true }),
+    stream,
   );
+}
+
+/** Only text values are searched: a password such as 1 would otherwise break the JSON around them. */
+function hiding(secrets: readonly string[]): (line: string) => string {
+  const forms = secrets.flatMap((secret) => [secret, percentEncode(secret), JSON.stringify(secret).slice(1, -1)]);
+  // Longest first, since one secret may start with another.
+  const anySecret = new RegExp(
+    forms
+      .sort((a, b) => b.length - a.length)
+      .map(escapeRegExp)
+      .join('|'),
+    'g',
+  );
+  const hide = (key: string, value: unknown) =>
+    typeof value === 'string' && key !== 'level' && key !== 'time' ? value.replace(anySecret, '[secret]') : value;
+  return (line) => `${JSON.stringify(JSON.parse(line), hide)}\n`;
 }

@@ -4,7 +4,7 @@ import { alignTable, type Part, type Span, type View } from '../domain/view.ts';
 type Stream = NodeJS.WriteStream;
 
 /** Text from users and brokers must not be able to move the cursor, or retitle the window. */
-export const printable = (text: string): string => text.replace(/(?!\n)[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu, ' ');
+export const printable = (text: string): string => text.replace(/(?!\n)[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu, ' ');
 
 const styled = (stream: Stream, style: 'bold' | 'cyan' | 'dim', text: string) =>
   stream.isTTY && stream.hasColors() ? styleText(style, printable(text)) : printable(text);

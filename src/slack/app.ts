@@ -19,7 +19,7 @@ type Deps = { access: SlackAccess; service: Service; chat: Chat; log: Log };
 export const fromSlack = (text: string): string =>
   text
     .replace(
-      /<(?:https?:\/\/|mailto:|tel:)([^|>]*)(?:\|([^>]*))?>/g,
+      /<(?:https?:\/\/|mailto:|tel:)([^|<>]*)(?:\|([^<>]*))?>/g,
       (whole: string, _address, label?: string) => label ?? whole.slice(1, -1),
     )
     .replaceAll('&lt;', '<')

@@ -1,78 +1,91 @@
 import type { types } from '@slack/bolt';
-import { atTerminal } from '../domain/policy.ts';
+import { sumBy } from 'es-toolkit';
 import { type Action, alignTable, type Part, type Span, type View } from '../domain/view.ts';
 import { clip } from '../domain/wording.ts';
 
 /** Slack refuses a message at about 11,000 characters of text, without documenting it. */
 const MOST_CHARACTERS = 8000;
-const MOST_IN_A_LINE = 1500;
+const MOST_IN_A_SPAN = 1500;
+const MOST_IN_A_CELL = 300;
+const MOST_IN_A_FOOTER = 500;
 const MOST_BUTTONS = 25;
+const MOST_IN_A_BUTTON = 2000;
+
+const CUT_SHORT = '… The rest does not fit in a Slack message. A terminal shows it all.';
 
 export type Message = { text: string; blocks: types.KnownBlock[] };
 
 /** Everything that a user or Kafka wrote goes where Slack reads no markup, so it can neither ping nor link. */
 export function toMessage(view: View, slashCommand: string): Message {
   const { title, footer, actions = [] } = view;
-  const plain = (text: string) => ({ type: 'plain_text' as const, text, emoji: false });
-  const elements = richText(fit(view.parts), slashCommand);
-  const blocks: (types.KnownBlock | false)[] = [
-    title !== undefined && { type: 'header', text: plain(clip(title, 150)) },
-    elements.length > 0 && { type: 'rich_text', elements },
-    actions.length > 0 && { type: 'actions', elements: actions.slice(0, MOST_BUTTONS).map(toButton) },
-    footer !== undefined && { type: 'context', elements: [plain(footer)] },
-  ];
-  return { text: notification(view), blocks: blocks.filter((block) => block !== false) };
+  const elements = richText(fit(view.parts, slashCommand));
+  // A command that was cut short would be another command.
+  const buttons = actions.filter(({ label, words }) => label && words && words.length <= MOST_IN_A_BUTTON);
+  const blocks: types.KnownBlock[] = [];
+  if (title) blocks.push({ type: 'header', text: plain(title, 150) });
+  if (elements.length > 0) blocks.push({ type: 'rich_text', elements });
+  if (buttons.length > 0) blocks.push({ type: 'actions', elements: buttons.slice(0, MOST_BUTTONS).map(toButton) });
+  if (footer) blocks.push({ type: 'context', elements: [plain(footer, MOST_IN_A_FOOTER)] });
+  return { text: notification(view), blocks };
 }
+
+const plain = (text: string, most: number) => ({ type: 'plain_text' as const, text: clip(text, most), emoji: false });
 
 const toButton = ({ label, words, style }: Action, index: number): types.Button => ({
   type: 'button',
   action_id: `steward-${index}`,
-  text: { type: 'plain_text', text: clip(label, 75), emoji: false },
+  text: plain(label, 75),
   value: words,
   style,
 });
 
 const textOf = (span: Span) => (typeof span === 'string' ? span : Object.values(span).join());
 
+type Element = types.RichTextText | types.RichTextUserMention;
+type Piece = { line: Element[] } | { table: string };
+
 /** Cuts a view to what one message holds, and says that it has. */
-function fit(parts: readonly Part[]): Part[] {
+function fit(parts: readonly Part[], slashCommand: string): Piece[] {
   let room = MOST_CHARACTERS;
-  const fitted: Part[] = [];
+  const fits = (length: number) => (room -= length + 1) >= 0;
+  const pieces: Piece[] = [];
   for (const part of parts) {
-    const rows =
-      'table' in part ? alignTable(part.table) : [part.line.map((span) => clip(textOf(span), MOST_IN_A_LINE)).join('')];
-    const fitting = rows.filter((row) => (room -= row.length + 1) >= 0).length;
-    if (fitting > 0) fitted.push('table' in part ? { table: part.table.slice(0, fitting) } : part);
-    if (room < 0)
-      return [...fitted, { line: ['… The rest does not fit in a Slack message. A terminal shows it all.'] }];
+    if ('table' in part) {
+      const cells = part.table
+        .slice(0, MOST_CHARACTERS + 1)
+        .map((row) => row.map((cell) => clip(cell, MOST_IN_A_CELL)));
+      const table = alignTable(cells)
+        .filter((row) => fits(row.length))
+        .join('\n');
+      if (table) pieces.push({ table });
+    } else {
+      const line = part.line.filter(textOf).map((span) => toElement(span, slashCommand));
+      if (fits(sumBy(line, (each) => (each.type === 'text' ? each.text : each.user_id).length))) pieces.push({ line });
+    }
+    if (room < 0) return [...pieces, { line: [{ type: 'text', text: CUT_SHORT }] }];
   }
-  return fitted;
+  return pieces;
 }
 
-function richText(parts: readonly Part[], slashCommand: string): types.RichTextBlock['elements'] {
+function richText(pieces: readonly Piece[]): types.RichTextBlock['elements'] {
   const elements: (types.RichTextSection | types.RichTextPreformatted)[] = [];
-  for (const part of parts) {
+  for (const piece of pieces) {
     const last = elements.at(-1);
-    if ('table' in part) {
-      elements.push({
-        type: 'rich_text_preformatted',
-        elements: [{ type: 'text', text: alignTable(part.table).join('\n') }],
-      });
-      continue;
-    }
-    const spans = part.line.filter((span) => textOf(span) !== '').map((span) => toElement(span, slashCommand));
-    if (last?.type === 'rich_text_section') last.elements.push({ type: 'text', text: '\n' }, ...spans);
-    else elements.push({ type: 'rich_text_section', elements: spans });
+    if ('table' in piece)
+      elements.push({ type: 'rich_text_preformatted', elements: [{ type: 'text', text: piece.table }] });
+    else if (last?.type === 'rich_text_section') last.elements.push({ type: 'text', text: '\n' }, ...piece.line);
+    else if (piece.line.length > 0) elements.push({ type: 'rich_text_section', elements: piece.line });
   }
   return elements;
 }
 
-function toElement(span: Span, slashCommand: string): types.RichTextElement {
-  if (typeof span === 'string') return { type: 'text', text: clip(span, MOST_IN_A_LINE) };
-  if ('strong' in span) return { type: 'text', text: span.strong, style: { bold: true } };
-  if ('code' in span) return { type: 'text', text: span.code, style: { code: true } };
-  if ('command' in span) return { type: 'text', text: `${slashCommand} ${span.command}`, style: { code: true } };
-  return atTerminal(span.actor) ? { type: 'text', text: span.actor } : { type: 'user', user_id: span.actor };
+function toElement(span: Span, slashCommand: string): Element {
+  const text = clip(textOf(span), MOST_IN_A_SPAN);
+  if (typeof span === 'string') return { type: 'text', text };
+  if ('strong' in span) return { type: 'text', text, style: { bold: true } };
+  if ('code' in span) return { type: 'text', text, style: { code: true } };
+  if ('command' in span) return { type: 'text', text: `${slashCommand} ${text}`, style: { code: true } };
+  return /^[UW][A-Z0-9]+$/.test(text) ? { type: 'user', user_id: text } : { type: 'text', text };
 }
 
 /** What a push notification shows. Slack does read markup here, and links anything that looks like an address. */
@@ -92,5 +105,5 @@ function notification({ title, parts }: View): string {
     .replaceAll('&', '&amp;')
     .replaceAll('<', '&lt;')
     .replaceAll('>', '&gt;')
-    .replace(/(?<=\w)([.:@])(?=[\w/])|@(?=\w)/g, '$&\u200b');
+    .replace(/[.:@](?=\S)/g, '$&\u200b');
 }
