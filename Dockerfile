@@ -1,0 +1,21 @@
+FROM node:24-slim AS build
+WORKDIR /app
+COPY package.json package-lock.json ./
+# The prepare script compiles the source, which is copied later so that this layer stays cached.
+RUN npm ci --ignore-scripts
+COPY tsconfig.json tsconfig.build.json ./
+COPY src src
+RUN npm run build && chmod +x dist/main.js && npm prune --omit=dev --ignore-scripts
+
+FROM node:24-slim
+ENV NODE_ENV=production
+COPY --from=build /app/package.json /app/
+COPY --from=build /app/node_modules /app/node_modules
+COPY --from=build /app/dist /app/dist
+RUN ln -s /app/dist/main.js /usr/local/bin/steward
+# A steward.yaml mounted here is read without --config.
+WORKDIR /etc/steward
+# The image's node user, by number so that Kubernetes can tell that it is not root.
+USER 1000:1000
+ENTRYPOINT ["steward"]
+CMD ["serve"]
