@@ -1,6 +1,8 @@
 import { sumBy } from 'es-toolkit';
 import type { Pace } from '../domain/alert.ts';
 import { added, type Flight } from '../domain/flight.ts';
+import type { Seen } from '../domain/seen.ts';
+import { canFinish } from '../steps/revert.ts';
 import { topicsOf } from './rule.ts';
 
 /** A throttled copy advances in jumps that are seconds apart. */
@@ -10,11 +12,14 @@ const SPAN_MS = 30_000;
 export function updatePaces(
   paces: Readonly<Record<string, Pace>>,
   flights: readonly Flight[],
+  seen: Seen,
   now: number,
 ): Record<string, Pace> {
   const entries = topicsOf(flights).map((topic) => {
     const own = flights.filter((flight) => flight.topic === topic);
-    return [topic, advance(Object.hasOwn(paces, topic) ? paces[topic] : undefined, own, now)] as const;
+    // Time lost to a dead broker has its own alert, and must not raise another when the broker returns.
+    const judged = Object.hasOwn(paces, topic) && own.every((flight) => canFinish(flight, seen));
+    return [topic, advance(judged ? paces[topic] : undefined, own, now)] as const;
   });
   return Object.fromEntries(entries);
 }
@@ -31,7 +36,6 @@ function advance(last: Pace | undefined, flights: readonly Flight[], now: number
   const perSecond = (bytes: number) => Math.round((bytes * 1000) / (now - last.at));
   const copied = perSecond(Math.max(0, copiedBytes - last.copiedBytes));
   const written = copied + perSecond(gapBytes - last.gapBytes);
-  // A broker that has died reports nothing, which looks like a growing gap but is no race with the writes.
-  const racing = written > 0 && gapBytes > 0 && copiedBytes > last.copiedBytes;
+  const racing = gapBytes > 0 && copied > 0;
   return { ...progressing, progressedAt: last.progressedAt, outrun: racing ? { copied, written } : undefined };
 }

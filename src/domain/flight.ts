@@ -19,6 +19,8 @@ export const Flight = z.object({
   sample: z.object({ at: z.number(), bytes: z.number() }),
   /** Whether Kafka has been seen running it. */
   listed: z.boolean(),
+  /** Whether we have cancelled it. The order of replicas that someone else's cancel leaves is theirs to choose. */
+  cancelled: z.boolean().optional(),
   /** Kafka's reason for refusing our last write about it. */
   refused: z.string().optional(),
 });

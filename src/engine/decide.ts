@@ -39,7 +39,7 @@ export function decide(inHand: readonly InHand[], ledger: readonly LedgerEntry[]
 
   const changes = advanced.map(({ job, events, outOfSync }) => {
     const tampered = uniq(throttles.tampered.filter((entry) => entry.job === job.id).map(placeOf));
-    const noted = withProgress(job, tampered.length > 0, now);
+    const noted = withProgress(job, sight.seen, tampered.length > 0, now);
     const alerts = isSpent(job, now) ? [] : jobAlerts(noted, sight.seen, { tampered, outOfSync }, now);
     const change = apply({ job: noted, events }, ...alertEvents(job.alerts, alerts, now));
     return isSpent(job, now) ? conclude(change, throttles.ledger, sight.seen, now) : change;
@@ -66,7 +66,7 @@ function advanceJob(hand: InHand, sight: Sight, rivals: ReturnType<typeof rivals
 
 const placeOf = ({ resource }: LedgerEntry) => (resource.type === 'topic' ? resource.name : `broker ${resource.name}`);
 
-function withProgress(job: Job, tampered: boolean, now: number): Job {
+function withProgress(job: Job, seen: Seen, tampered: boolean, now: number): Job {
   const { work } = job;
   const sampled = now - (work.samples.at(-1)?.at ?? -Infinity) < SAMPLES.everyMs;
   const samples = sampled ? work.samples : [...work.samples, { at: now, copiedBytes: copiedBytes(job) }];
@@ -76,7 +76,7 @@ function withProgress(job: Job, tampered: boolean, now: number): Job {
       ...work,
       // Time spent waiting says nothing about the rate of copying.
       samples: work.waiting || job.state !== 'running' ? [] : samples.slice(-SAMPLES.kept),
-      paces: updatePaces(work.paces, flightsOf(job), now),
+      paces: updatePaces(work.paces, flightsOf(job), seen, now),
       tamperedAt: tampered ? now : work.tamperedAt,
     },
   };

@@ -49,5 +49,6 @@ function forRun(job: Job, run: Run, now: number): number {
 
 function isLanding(job: Job, run: Run, now: number): boolean {
   const hopeful = now - (job.work.paces[run.name]?.progressedAt ?? -Infinity) < HOPE_MS;
-  return run.flights.length > 0 && !run.odd && !run.stopping && hopeful && copyMs(job, run) < LANDING_SOON_MS;
+  const clear = !run.odd && !run.stopping && !job.alerts.some(({ topics }) => topics.includes(run.name));
+  return run.flights.length > 0 && clear && hopeful && copyMs(job, run) < LANDING_SOON_MS;
 }

@@ -30,6 +30,10 @@ export function advanceRun(run: Run, task: Task, turn: Turn): Advanced {
   const lost = lostTopic(task, seen);
   if (run.stopping) return windDown(run, run.stopping, lost === undefined ? task : undefined, turn);
 
+  // A task that may not begin has nothing to judge yet. What it would see could be a rival job's own move.
+  if (!turn.may.write && run.stepsStarted === 0 && run.flights.length === 0)
+    return wait(run, { state: 'waiting' }, now);
+
   const step = present(task.steps[run.step], 'a step');
   const verdict =
     lost === undefined ? kindOf(step).check(step, run, turn) : ({ state: 'conflict', reason: lost } as const);

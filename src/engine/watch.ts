@@ -23,7 +23,7 @@ export async function watchRound(deps: Reconciling, policy: Policy, epoch: numbe
     const flight = known.get(keyOf(move));
     return flight && sameOrder(flight.to, course.to) ? measure(flight, seen, now) : launch(course, seen, now);
   });
-  const paces = updatePaces(earlier?.paces ?? {}, flights, now);
+  const paces = updatePaces(earlier?.paces ?? {}, flights, seen, now);
   const open = earlier?.alerts ?? [];
   const current = stuckAlerts({ flights, paces, seen, now, stuckAfterMs: policy.stuckAfterMs });
   const alerts = current.map((alert) => open.find(({ key }) => key === alert.key) ?? alert);

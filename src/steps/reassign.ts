@@ -1,16 +1,14 @@
 import { sumBy, uniq } from 'es-toolkit';
 import { z } from 'zod';
 import { present } from '../domain/errors.ts';
-import { blocks, isPassing, waive } from '../domain/findings.ts';
-import { added, type Course, type Flight, launch, measure } from '../domain/flight.ts';
+import { added, type Course, type Flight, measure } from '../domain/flight.ts';
 import type { Run } from '../domain/job.ts';
-import { moveEnds, replicasOf, type Seen, sameOrder, without } from '../domain/seen.ts';
+import { moveEnds, replicasOf, type Seen, sameOrder } from '../domain/seen.ts';
 import { agree, count, list, partitionsNamed, replicaList } from '../domain/wording.ts';
-import { checkMoves, deadDependencies } from './move-checks.ts';
-import { positionOf } from './position.ts';
+import { dispatch } from './dispatch.ts';
+import { type Position, positionOf } from './position.ts';
 import { canFinish, NO_SAFE_REVERT, revert } from './revert.ts';
-import type { StepKind, Turn, Verdict, Waiting } from './step.ts';
-import { Load, nextWave } from './wave.ts';
+import type { StepKind } from './step.ts';
 
 /** Each list is indexed by partition and covers the whole topic, so a change to any partition is noticed. */
 export const Reassign = z.object({
@@ -24,9 +22,6 @@ export type Reassign = z.infer<typeof Reassign>;
 
 /** The partitions that have arrived. One that leaves again was moved by someone else, and is not fought over. */
 const Landed = z.array(z.int()).default([]);
-
-/** A wave that will copy for longer than this waits for its partitions' traffic to be measured. */
-const WORTH_MEASURING_SECONDS = 5;
 
 const everyCourse = ({ topic, from, to }: Reassign): Course[] =>
   from.map((replicas, partition) => ({ topic, partition, from: replicas, to: present(to[partition]) }));
@@ -53,7 +48,7 @@ export const reassign: StepKind<Reassign> = {
     const copiedBytes =
       sumBy(courses, (course) => (arrived.has(course.partition) ? bytesToCopy(step, course) : 0)) +
       sumBy(flights, (flight) => share(flight) * bytesToCopy(step, flight));
-    return dispatch(left, { state: 'waiting', memo: [...arrived], flights, copiedBytes }, turn);
+    return dispatch(step.topic, left, { state: 'waiting', memo: [...arrived], flights, copiedBytes }, run, turn);
   },
 
   stop(step, run, { seen, now }) {
@@ -65,14 +60,21 @@ export const reassign: StepKind<Reassign> = {
       return { state: 'waiting', flights, writes, awaits };
     }
     const courses = coursesOf(step);
-    const at = (position: string, verb: string) => {
-      const partitions = courses.filter((course) => positionOf(course, seen) === position).map((c) => c.partition);
+    const at = (positions: Position[], verb: string) => {
+      const partitions = courses
+        .filter((course) => positions.includes(positionOf(course, seen)))
+        .map((c) => c.partition);
       return partitions.length > 0
         ? [`${partitionsNamed(partitions, 20)} ${agree(partitions, 'is', 'are')} ${verb}`]
         : [];
     };
     const left = kept.length > 0 ? [`left moving: ${notReverted(kept)}`] : [];
-    const note = [...at('to', 'new'), ...at('from', 'as before'), ...left].join('; ');
+    const note = [
+      ...at(['to', 'syncing'], 'new'),
+      ...at(['from'], 'as before'),
+      ...at(['shuffled', 'foreign', 'elsewhere'], 'as someone else arranged'),
+      ...left,
+    ].join('; ');
     return { state: 'done', note, stillMoving: kept };
   },
 
@@ -123,42 +125,4 @@ function drift(step: Reassign, run: Run, seen: Seen): string | undefined {
     }
   }
   return undefined;
-}
-
-/** Picks the next wave if none is out, and sends whatever Kafka has not yet taken, checking everything afresh. */
-function dispatch(left: Course[], waiting: Waiting & { flights: Flight[] }, turn: Turn): Verdict {
-  const { seen, now, pacing, throttle, may } = turn;
-  const unmoved = left.filter((course) => positionOf(course, seen) === 'from');
-  const copies = unmoved.some((course) => added(course).length > 0);
-  const starting = waiting.flights.length === 0;
-  if (starting && !(copies ? may.copy : may.move)) return waiting;
-
-  const candidates = () => (unmoved.length > 0 ? unmoved : left).map((course) => launch(course, seen, now));
-  const flights = starting ? nextWave(candidates(), turn.load, throttle) : waiting.flights;
-  const unsent = flights.filter((flight) => positionOf(flight, seen) === 'from');
-  const [first] = unsent;
-  if (!first) return { ...waiting, flights };
-
-  const moves = { topic: first.topic, courses: unmoved, seen, maxDisk: pacing.maxDisk, throttled: throttle !== null };
-  const blockers = waive(checkMoves({ ...moves, incoming: turn.load.incoming }), pacing.accept).filter(blocks);
-  const lasting = blockers.find((finding) => !isPassing(finding));
-  if (lasting) return { state: 'blocked', reason: lasting.message };
-  if (blockers[0]) return { ...waiting, held: { reason: blockers[0].message, brokers: deadDependencies(moves) } };
-  if (starting && turn.sick !== undefined && !unmoved.some((course) => repairs(course, seen))) {
-    return { ...waiting, awaits: { reason: turn.sick, alert: 'sick' } };
-  }
-
-  const long = throttle !== null && Load.of(flights).heaviestBytes > throttle * WORTH_MEASURING_SECONDS;
-  if (long && flights.some(({ inbound }) => inbound === undefined)) return { ...waiting, flights };
-  const writes = unsent.map(({ topic, partition, to }) => ({
-    kind: 'reassign' as const,
-    item: { topic, partition, replicas: to },
-  }));
-  return { ...waiting, flights, writes };
-}
-
-/** Whether it gets rid of a replica that is dead or behind. */
-function repairs({ topic, partition, from, to }: Course, seen: Seen): boolean {
-  const isr = seen.topics.get(topic)?.partitions[partition]?.isr ?? [];
-  return without(without(from, to), isr).length > 0;
 }

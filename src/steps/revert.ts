@@ -34,12 +34,12 @@ export function revert(flights: readonly Flight[], seen: Seen, now: number, last
     const plausible = position === 'from' || position === 'to' || position === 'foreign';
 
     if (position === 'moving' && (refused !== undefined || !canRevert(flight, seen))) result.kept.push(flight);
-    else if (position === 'moving' || (position === 'shuffled' && refused === undefined)) {
+    else if (position === 'moving' || (position === 'shuffled' && flight.cancelled && refused === undefined)) {
       result.writes.push({
         kind: 'reassign',
         item: { topic, partition, replicas: position === 'moving' ? null : from },
       });
-      result.unsettled.push(flight);
+      result.unsettled.push({ ...flight, cancelled: true });
     } else if (now - lastWriteAt < (plausible ? BRIEF_SETTLE_MS : SETTLE_MS)) result.unsettled.push(flight);
   }
   return result;

@@ -1,0 +1,175 @@
+import { Unreachable } from '../../src/domain/errors.ts';
+import type { Kafka } from '../../src/domain/kafka.ts';
+import type { ModelCluster } from './cluster.ts';
+
+const RIGHTS = ['read', 'describe', 'alter', 'describeConfigs', 'alterConfigs'];
+const TOPIC_DEFAULTS = { 'min.insync.replicas': '1', 'cleanup.policy': 'delete' };
+const TRANSIENT = ['UNREACHABLE', 'UNKNOWN_TOPIC_OR_PARTITION', 'PREFERRED_LEADER_NOT_AVAILABLE'];
+
+const failure = (code) => ({
+  code,
+  message: code.toLowerCase().replaceAll('_', ' '),
+  transient: TRANSIENT.includes(code),
+});
+const failed = (code) => ({ ok: false, failure: failure(code) });
+
+export type ModelOptions = {
+  /** How far metadata and settings trail the controller. */
+  staleMs?: number;
+  /** The error with which Kafka refuses one item of a write, if it does. */
+  refuse?: (call: string, item) => string | undefined;
+  rights?: (topic?: string) => string[] | undefined;
+};
+
+/** The model behind Steward's own port. `options` can be changed while it runs. */
+export function connectModel(cluster: ModelCluster, options: ModelOptions = {}): Kafka {
+  const view = staleView(cluster, options);
+  const rightsOf = (topic?) => new Set(options.rights?.(topic) ?? RIGHTS);
+  const needController = () => {
+    if (!cluster.controllerUp) throw new Unreachable("Kafka's controller did not answer.");
+  };
+  const write = (call, apply) => async (items) => {
+    if (items.length > 0) needController();
+    const rejections = items.flatMap((item) => {
+      const code = options.refuse?.(call, item) ?? apply(item);
+      return code ? { item, failure: failure(code) } : [];
+    });
+    cluster.onChange();
+    return rejections;
+  };
+
+  return {
+    async layout(names) {
+      const { brokers, topics } = view();
+      const wanted = names ? names.flatMap((name) => topics.get(name) ?? []) : [...topics.values()];
+      const toTopic = ({ name, id, partitions }) => ({
+        name,
+        id,
+        rights: rightsOf(name),
+        partitions: partitions.map(({ leader, replicas, isr }) => ({ leader, replicas, isr })),
+      });
+      return {
+        clusterId: 'model',
+        brokers: [...brokers.values()].filter(({ listed }) => listed).map(({ id, rack }) => ({ id, rack })),
+        topics: new Map(wanted.map((topic) => [topic.name, toTopic(topic)])),
+      };
+    },
+
+    async moves() {
+      needController();
+      return [...cluster.partitions()]
+        .filter(([, state]) => cluster.isMoving(state))
+        .map(([{ name }, { replicas, adding, removing }, partition]) => ({
+          topic: name,
+          partition,
+          replicas,
+          adding,
+          removing,
+        }));
+    },
+
+    logDirs: async (ids, only) => new Map(ids.map((id) => [id, logDirs(cluster, id, only)])),
+
+    settings: async (resources, keys) => resources.map((resource) => settingsOf(cluster, view(), resource, keys)),
+
+    clusterRights: async () => rightsOf(),
+
+    groups: async () =>
+      [...cluster.groups].map(([id, { protocol = 'classic', members = [] }]) => ({ id, protocol, members })),
+
+    committed: async (ids) => new Map(ids.map((id) => [id, cluster.groups.get(id)?.committed ?? []])),
+
+    endOffsets: async (partitions) =>
+      partitions.flatMap(({ topic, partition }) => {
+        const state = cluster.topics.get(topic)?.partitions[partition];
+        if (!cluster.brokers.get(state?.leader)?.up) return [];
+        return { topic, partition, offset: String(Math.floor(state.sizes.get(state.leader) / 1000)) };
+      }),
+
+    reassign: write('reassign', ({ topic, partition, replicas }) => cluster.reassign(topic, partition, replicas)),
+
+    configure: write('configure', ({ resource: { type, name }, settings }) => {
+      const owner =
+        type === 'topic'
+          ? cluster.topics.get(name)
+          : name === ''
+            ? { up: true, settings: cluster.defaultSettings }
+            : cluster.brokers.get(Number(name));
+      if (type === 'topic' ? !owner : !owner?.up)
+        return type === 'topic' ? 'UNKNOWN_TOPIC_OR_PARTITION' : 'UNREACHABLE';
+      for (const [key, value] of Object.entries(settings)) {
+        if (value !== null && (value.length > 32_767 || /\*.|.\*/.test(value))) return 'INVALID_CONFIG';
+        if (value === null) delete owner.settings[key];
+        else owner.settings[key] = value;
+      }
+    }),
+
+    addPartitions: write('addPartitions', ({ topic: name, count, added }) => {
+      const topic = cluster.topics.get(name);
+      if (!topic) return 'UNKNOWN_TOPIC_OR_PARTITION';
+      if (count <= topic.partitions.length) return 'INVALID_PARTITIONS';
+      if (added.some(({ length }) => length !== topic.partitions[0].replicas.length))
+        return 'INVALID_REPLICA_ASSIGNMENT';
+      for (const replicas of added) cluster.addPartition(topic, replicas);
+    }),
+
+    elect: write('elect', ({ topic, partition }) => {
+      const state = cluster.topics.get(topic)?.partitions[partition];
+      if (!state) return 'UNKNOWN_TOPIC_OR_PARTITION';
+      const [preferred] = state.replicas;
+      if (!state.isr.includes(preferred) || !cluster.brokers.get(preferred).listed)
+        return 'PREFERRED_LEADER_NOT_AVAILABLE';
+      state.leader = preferred;
+    }),
+
+    commit: write('commit', ({ group: id, ...offset }) => {
+      const group = cluster.groups.get(id);
+      if (group.members?.length) return 'UNKNOWN_MEMBER_ID';
+      const others = group.committed.filter(
+        ({ topic, partition }) => topic !== offset.topic || partition !== offset.partition,
+      );
+      group.committed = [...others, offset];
+    }),
+
+    close: async () => {},
+  };
+}
+
+/** The brokers and topics as they were `staleMs` ago. */
+function staleView(cluster, options) {
+  const copies = [];
+  cluster.onChange = () => {
+    if (!options.staleMs) return;
+    const { brokers, topics, defaultSettings, now } = cluster;
+    copies.push({ at: now, ...structuredClone({ brokers, topics, defaultSettings }) });
+    while (copies[1]?.at <= now - options.staleMs) copies.shift();
+  };
+  return () =>
+    (options.staleMs ? (copies.findLast(({ at }) => at <= cluster.now - options.staleMs) ?? copies[0]) : undefined) ??
+    cluster;
+}
+
+function logDirs(cluster, id, only) {
+  const broker = cluster.brokers.get(id);
+  if (!broker?.up) return failed('UNREACHABLE');
+  if (broker.diskOffline) return { ok: true, value: [{ path: '/data', offline: true, sizes: new Map() }] };
+  const sizes = new Map();
+  const wanted = only ?? [...cluster.partitions()].map(([{ name }, , partition]) => ({ topic: name, partition }));
+  for (const { topic, partition } of wanted) {
+    const size = cluster.topics.get(topic)?.partitions[partition]?.sizes.get(id);
+    if (size !== undefined) sizes.set(topic, (sizes.get(topic) ?? new Map()).set(partition, size));
+  }
+  const volume = { totalBytes: broker.totalBytes, usableBytes: broker.totalBytes - broker.otherBytes };
+  return { ok: true, value: [{ path: '/data', offline: false, volume, sizes }] };
+}
+
+function settingsOf(cluster, { brokers, topics, defaultSettings }, { type, name }, keys) {
+  if (type === 'broker' && name !== '' && !cluster.brokers.get(Number(name))?.up) return failed('UNREACHABLE');
+  const owner = type === 'topic' ? topics.get(name) : name === '' ? { settings: {} } : brokers.get(Number(name));
+  if (!owner) return failed('UNKNOWN_TOPIC_OR_PARTITION');
+  const inherited = type === 'topic' ? { ...TOPIC_DEFAULTS, ...cluster.topicDefaults } : defaultSettings;
+  const entries = Object.entries({ ...inherited, ...owner.settings })
+    .filter(([key]) => keys?.includes(key) ?? true)
+    .map(([key, value]) => [key, { value, own: key in owner.settings }]);
+  return { ok: true, value: Object.fromEntries(entries) };
+}
