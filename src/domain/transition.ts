@@ -82,7 +82,11 @@ export function transition(job: Job, event: JobEvent): Job {
 /** A job, and the events that brought it here since it was loaded. */
 export type Change = { job: Job; events: readonly JobEvent[] };
 
-export const apply = ({ job, events }: Change, ...more: JobEvent[]): Change => ({
-  job: more.reduce(transition, job),
-  events: [...events, ...more],
-});
+/** However a job ends, its alerts end with it. */
+export function apply(change: Change, ...more: JobEvent[]): Change {
+  const job = more.reduce(transition, change.job);
+  const cleared = job.alerts.flatMap((alert) =>
+    job.endedAt === undefined ? [] : { type: 'cleared' as const, at: job.endedAt, alert },
+  );
+  return { job: cleared.reduce(transition, job), events: [...change.events, ...more, ...cleared] };
+}

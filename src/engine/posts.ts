@@ -3,7 +3,7 @@ import type { JobEvent } from '../domain/events.ts';
 import type { Job } from '../domain/job.ts';
 import type { History } from '../operations/command.ts';
 import { clearedAlert, foreignAlert, jobAlert } from '../views/alert.ts';
-import { planFiles, planThread } from '../views/plan-detail.ts';
+import { planFiles, planRecord, planThread } from '../views/plan-detail.ts';
 import { summary } from '../views/summary.ts';
 import { announcement, isProgressNews, type Post, progressNews, snapshotPost } from '../views/thread.ts';
 import type { Watch } from './ports.ts';
@@ -12,9 +12,9 @@ import type { Watch } from './ports.ts';
 export async function jobPosts(history: History, job: Job, events: readonly JobEvent[]): Promise<Post[]> {
   const event = present(events[0]);
   if (isProgressNews(event)) return progressNews(job, events);
-  const withoutButtons = async (): Promise<Post> => ({
+  const decided = async (): Promise<Post> => ({
     replaces: 'plan',
-    view: { ...planThread(await history.plan(job.id), job), actions: [] },
+    view: planRecord(await history.plan(job.id), job),
   });
 
   switch (event.type) {
@@ -25,7 +25,7 @@ export async function jobPosts(history: History, job: Job, events: readonly JobE
     case 'approved':
     case 'expired':
     case 'cancelled':
-      return [await withoutButtons(), ...announcement(job, event)];
+      return [await decided(), ...announcement(job, event)];
     case 'started':
       return [snapshotPost(job, present(await history.snapshot(job.id)))];
     case 'alerted':

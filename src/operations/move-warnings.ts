@@ -45,6 +45,6 @@ export function sharedRateWarnings(seen: Seen, steps: readonly Reassign[]): Find
   if (rates.length === 0) return [];
   const brokers = uniq(rates.map(({ broker }) => broker)).sort((a, b) => a - b);
   const lowest = rate(Math.min(...rates.map((set) => set.rate)));
-  const message = `${named('broker', brokers)} already ${agree(brokers, 'has', 'have')} a replication rate, as low as ${lowest}. Steward shares that budget and never raises it, so the copy may take longer than estimated`;
+  const message = `${named('broker', brokers)} already ${agree(brokers, 'has', 'have')} a replication rate, as low as ${lowest}. Unless another job set it, Steward shares that budget and never raises it, so the copy may take longer than estimated`;
   return [warning('shared-rate', undefined, sentence(message))];
 }

@@ -52,8 +52,8 @@ export type Options = Partial<Args<typeof OPTIONS>>;
 
 const defaultsOf = (policy: Policy, command: Partial<Defaults> = {}): Defaults => ({
   ...DEFAULTS,
-  ...policy.defaults,
   ...command,
+  ...policy.defaults,
 });
 
 export function pacingOf(options: Options, policy: Policy, now: number, command?: Partial<Defaults>): Pacing {

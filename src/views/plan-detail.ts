@@ -4,7 +4,7 @@ import { bytes, count, list } from '../domain/wording.ts';
 import { copiesOf, copyBytesOf, describeTask, type Plan, reassignsOf } from '../steps/plan.ts';
 import { coursesOf } from '../steps/reassign.ts';
 import { findingLines } from './findings.ts';
-import { brokerTable, decisionActions } from './plan.ts';
+import { brokerTable, decisionActions, planCard } from './plan.ts';
 import type { Post } from './thread.ts';
 
 const MOST_ROWS = 40;
@@ -26,6 +26,11 @@ export function topicTable({ tasks, unchanged }: Plan, most = Infinity): Part[] 
 export const planThread = (plan: Plan, job: Job): View => ({
   parts: topicTable(plan, MOST_ROWS),
   actions: decisionActions(job),
+});
+
+/** Once the card turns to progress, the thread keeps what was decided on. */
+export const planRecord = (plan: Plan, job: Job): View => ({
+  parts: [...planCard(plan, job.cluster, undefined, job.askedAt).parts, ...topicTable(plan, MOST_ROWS)],
 });
 
 /** The partitions that change, as Apache's tool reads them. */

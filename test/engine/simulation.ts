@@ -41,9 +41,9 @@ export async function simulate(seed: number, events: number) {
   cluster.advance(SECOND);
   const settings = cluster.allSettings();
   const meddled = new Set();
-  const requesters = [];
+  let lastJob = 0;
   const diary = [];
-  const jobs = () => Promise.all(requesters.map((_, index) => store.job(index + 1)));
+  const jobs = () => Promise.all(range(lastJob).map((index) => store.job(index + 1)));
 
   const broken = [];
   let crashIn = Infinity;
@@ -55,13 +55,13 @@ export async function simulate(seed: number, events: number) {
   };
 
   const say = async (words, actor) => {
-    const reply = await world.ask(words, actor).catch((error) => {
+    await world.ask(words, actor).catch((error) => {
       if (!(error instanceof Refusal || error instanceof Unreachable)) throw error;
     });
-    if (reply?.kind === 'plan' && reply.job) requesters.push(actor);
+    lastJob = Math.max(lastJob, ...(await store.unfinished()).map(({ id }) => id));
     return `${actor}: ${words}`;
   };
-  const job = () => Math.max(1, requesters.length - pick([0, 0, 0, 1, 2]));
+  const job = () => Math.max(1, lastJob - pick([0, 0, 0, 1, 2]));
   const options = () =>
     pick(['', 'parallel=all canary=0', 'batch=1 pause=20s', 'throttle=20MB/s', 'until=1m', 'accept=lagging']);
   const scale = () =>
@@ -72,10 +72,10 @@ export async function simulate(seed: number, events: number) {
   const approve = () => say(`approve ${job()}`, APPROVER);
   const happenings = {
     scale,
-    'scale and approve': async () => `${await scale()}; ${await say(`approve ${requesters.length || 1}`, APPROVER)}`,
+    'scale and approve': async () => `${await scale()}; ${await say(`approve ${lastJob || 1}`, APPROVER)}`,
     approve,
     'go back': async () =>
-      `${await say(`${pick(['undo', 'retry'])} ${job()}`, REQUESTER)}; ${await say(`approve ${requesters.length || 1}`, APPROVER)}`,
+      `${await say(`${pick(['undo', 'retry'])} ${job()}`, REQUESTER)}; ${await say(`approve ${lastJob || 1}`, APPROVER)}`,
     'approve wrongly': () => say(`approve ${job()}`, pick([REQUESTER, 'UBYSTANDER'])),
     steer: () =>
       say(
@@ -127,7 +127,7 @@ export async function simulate(seed: number, events: number) {
     world.chat.fault = undefined;
     await world.runUntil(async () => {
       for (const { id, state } of await jobs()) {
-        if (state === 'paused' || state === 'proposed')
+        if (['paused', 'proposed', 'draft'].includes(state))
           await say(`${state === 'paused' ? 'resume' : 'cancel'} ${id}`, APPROVER);
       }
       return (

@@ -6,11 +6,11 @@ const policy = { zone: 'UTC', defaults: {} };
 const at = (stamp) => Date.parse(`2030-01-${stamp}Z`);
 const now = at('07T05:00');
 
-test("an option beats the command's default, then the cluster's, then Steward's", () => {
+test("an option beats the cluster's default, then the command's, then Steward's", () => {
   const cluster = { ...policy, defaults: { throttle: 1e6, batch: 5, parallel: 2 } };
   expect(pacingOf({}, policy, now)).toMatchObject(DEFAULTS);
   const pacing = pacingOf({ throttle: null }, cluster, now, { batch: 7, throttle: 2e6 });
-  expect(pacing).toMatchObject({ throttle: null, batch: 7, parallel: 2, canary: 1 });
+  expect(pacing).toMatchObject({ throttle: null, batch: 5, canary: 0, parallel: 2, canary: 1 });
 });
 
 test.each([
