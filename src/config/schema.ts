@@ -1,0 +1,164 @@
+import { IANAZone } from 'luxon';
+import { z } from 'zod';
+import { Refusal } from '../domain/errors.ts';
+import { isPattern } from '../domain/names.ts';
+import { parseDuration, parseRate, parseShare } from '../domain/units.ts';
+import { items, topicCount } from '../operations/fields.ts';
+
+/** A value is read as it would be in a command. */
+const parsed = <T>(parse: (typed: string) => T) =>
+  z.string().transform((typed, context) => {
+    try {
+      return parse(typed.trim());
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      context.addIssue(error.message);
+      return undefined as T;
+    }
+  });
+
+/** A YAML list, or one text with commas, as a variable holds it. */
+const listOf = <T>(item: z.ZodType<T, string>) =>
+  z.preprocess((value) => (typeof value === 'string' ? items(value) : value), z.array(item));
+
+const address = z
+  .string()
+  .toLowerCase()
+  .transform((typed) => typed.replace(/^[a-z_]+:\/\//, ''))
+  .refine((typed) => {
+    const port = Number(/^[^\s,/@]+:(\d+)$/.exec(typed)?.[1]);
+    return port > 0 && port < 65_536;
+  }, 'expected host:port');
+const user = z
+  .string()
+  .regex(/^[UW][A-Z0-9]+$/, "expected a Slack user id, such as U012AB3CD (Copy member ID, in a person's profile)");
+const channel = z
+  .string()
+  .regex(/^[CG][A-Z0-9]+$/, "expected a Slack channel id, such as C012AB3CD (at the foot of the channel's details)");
+const clock = z
+  .string()
+  .regex(/^([01]?\d|2[0-3]):[0-5]\d$/, 'expected a time such as 22:00')
+  .transform((typed) => typed.padStart(5, '0'));
+
+const DAYS = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'];
+const day = z
+  .string()
+  .toLowerCase()
+  .regex(
+    /^(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?$/,
+    `expected a list of days, each one of ${DAYS.join(', ')}`,
+  )
+  .transform((typed) => DAYS.indexOf(typed.slice(0, 3)) + 1);
+
+const globs = listOf(z.string().refine(isPattern, 'expected a topic name, or a glob with * and ?')).default([]);
+
+// A key pasted in place of its path would be printed as a file that cannot be read.
+const pemPath = z
+  .string()
+  .regex(/^(?!.*-----).{1,255}$/, 'expected the path of a PEM file')
+  .optional();
+const tls = z
+  .strictObject({ ca: pemPath, cert: pemPath, key: pemPath }, 'expected true, false, or any of ca, cert and key')
+  .refine(({ cert, key }) => !cert === !key, 'cert and key go together');
+const credential = z.string().min(1, 'this is empty; a value that starts with punctuation needs quotes');
+const toggle = z.stringbool('expected true or false');
+
+/** An unencoded `#`, `/` or `?` would make part of the password the host, which errors name. */
+function isWellEncoded(url: string): boolean {
+  const [, login = ''] = /^\w+:\/\/(.*)@/.exec(url) ?? [];
+  return !/[#/?]/.test(login) && !/%(?![\da-f]{2})/i.test(login);
+}
+
+export const Addresses = listOf(address).refine((found) => found.length > 0, 'expected host:port');
+export const Users = listOf(user);
+export const Channel = channel;
+export const RedisUrl = z
+  .url({
+    protocol: /^rediss?$/,
+    hostname: /./,
+    error: 'expected a URL such as redis://localhost:6379, with any password percent-encoded',
+  })
+  .refine(isWellEncoded, 'percent-encode the password: %23 for #, %2F for /, %3F for ? and %25 for %');
+
+export const ClusterEntry = z.strictObject({
+  brokers: Addresses,
+  tls: z
+    .preprocess((value) => {
+      const on = toggle.safeParse(value).data;
+      return on === undefined ? value : on ? {} : undefined;
+    }, tls.optional())
+    .optional(),
+  sasl: z
+    .strictObject({
+      mechanism: z
+        .string()
+        .toLowerCase()
+        .pipe(z.enum(['plain', 'scram-sha-256', 'scram-sha-512'])),
+      username: credential,
+      password: credential,
+    })
+    .optional(),
+  channels: listOf(channel).default([]),
+  alertChannel: channel.optional(),
+  approvers: Users.optional(),
+  selfApprove: toggle.default(false),
+  planExpiry: parsed(parseDuration).prefault('24h'),
+  timeZone: z
+    .string()
+    .refine((zone) => IANAZone.isValidZone(zone), 'expected a time zone such as Europe/Berlin')
+    .default('UTC'),
+  window: z
+    .strictObject({
+      days: listOf(day)
+        .refine((days) => days.length > 0, 'expected at least one day')
+        .prefault(DAYS),
+      opens: clock,
+      closes: clock,
+    })
+    .optional(),
+  defaults: z
+    .strictObject({
+      throttle: parsed(parseRate),
+      parallel: parsed((typed) => topicCount('', 1).parse(typed)),
+      canary: parsed((typed) => topicCount('', 0).parse(typed)),
+      batch: parsed((typed) => topicCount('', 1).parse(typed)),
+      pause: parsed(parseDuration),
+    })
+    .partial()
+    .default({}),
+  maxThrottle: parsed(parseRate).prefault('100MB/s'),
+  maxDisk: parsed(parseShare).prefault('85%'),
+  stuckAfter: parsed(parseDuration).prefault('5m'),
+  brokerGrace: parsed(parseDuration).prefault('30m'),
+  protectedTopics: globs,
+  ordinaryTopics: globs,
+});
+export type ClusterEntry = z.infer<typeof ClusterEntry>;
+
+export const ConfigFile = z.strictObject({
+  redis: z
+    .strictObject({
+      url: RedisUrl.optional(),
+      prefix: z
+        .string()
+        .regex(/^[\w-]+$/, 'a prefix has letters, digits, underscores and hyphens')
+        .default('steward'),
+    })
+    .prefault({}),
+  slack: z
+    .strictObject({
+      command: z
+        .string()
+        .regex(/^\/[\w-]+$/, 'expected a command such as /kafka')
+        .default('/kafka'),
+    })
+    .prefault({}),
+  clusters: z
+    .record(
+      z.string().regex(/^[\w.-]+$/),
+      ClusterEntry,
+      'expected clusters by name: letters, digits, dots, underscores and hyphens',
+    )
+    .default({}),
+});
+export type ConfigFile = z.infer<typeof ConfigFile>;
