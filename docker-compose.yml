@@ -45,7 +45,6 @@ services:
     # volumes:
     #   - ./steward.yaml:/etc/steward/steward.yaml:ro
     #   - ./certs:/etc/steward/certs:ro
-
   # Redis holds the jobs, the snapshots and the record of which throttles to put back, so it must forget nothing.
   redis:
     image: redis:7.4-alpine

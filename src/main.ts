@@ -1,12 +1,24 @@
 #!/usr/bin/env node
+import { readDocument } from './cli/files.ts';
 import { readArguments } from './cli/flags.ts';
 import { report, runCommand } from './cli/run.ts';
-import { loadConfig, NO_CONFIG } from './config/config.ts';
+import { type Config, defaultPolicy, loadConfig, NO_CONFIG } from './config/config.ts';
 import { connectLazily } from './connections.ts';
+import { parseClusterFile } from './domain/cluster-file.ts';
 import type { Job } from './domain/job.ts';
 import { clusterOf } from './engine/clusters.ts';
+import type { Cluster } from './engine/ports.ts';
 import { createService } from './engine/service.ts';
 import { createLog } from './log.ts';
+import { clusterInFile, NOT_CHECKED_IN_A_FILE } from './operations/file-cluster.ts';
+
+/** The file stands in for each configured cluster, whose rules still apply. */
+async function clustersInFile(path: string, config: Config): Promise<Cluster[]> {
+  const kafka = clusterInFile(path, parseClusterFile(path, await readDocument(path)));
+  const policies = config.clusters.length > 0 ? config.clusters.map(({ policy }) => policy) : [defaultPolicy(path)];
+  const file = { kafka: () => Promise.resolve(kafka), id: () => Promise.resolve(path), caveat: NOT_CHECKED_IN_A_FILE };
+  return policies.map((policy) => ({ ...file, policy }));
+}
 
 async function main(args: string[]): Promise<number> {
   const { flags, words } = readArguments(args);
@@ -28,10 +40,10 @@ async function main(args: string[]): Promise<number> {
   }
 
   try {
-    if (!serving)
-      return await runCommand({ service: createService(connections), store: connections.store, attend }, words, flags);
-    await (await import('./serve.ts')).serve(config, connections);
-    return 0;
+    if (serving) return await (await import('./serve.ts')).serve(config, connections).then(() => 0);
+    const clusters = flags.from === undefined ? connections.clusters : await clustersInFile(flags.from, config);
+    const service = createService({ ...connections, clusters, readFile: readDocument });
+    return await runCommand({ service, store: connections.store, attend }, words, flags);
   } finally {
     await connections.close();
   }

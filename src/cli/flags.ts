@@ -17,6 +17,7 @@ const FLAGS = {
     form: 'FILE',
     help: 'write the partitions that change, or the snapshot, as kafka-reassign-partitions JSON',
   },
+  from: { type: 'string', form: 'FILE', help: 'plan against a cluster file, with no Kafka at all; implies --dry-run' },
   json: { type: 'boolean', help: 'one JSON document on stdout' },
   'bootstrap-server': { type: 'string', form: 'HOST:PORT', help: "as in Kafka's own tools" },
   config: { type: 'string', form: 'FILE', help: 'default steward.yaml, if present' },

@@ -1,4 +1,3 @@
-import { writeFile } from 'node:fs/promises';
 import { userInfo } from 'node:os';
 import { Refusal, Unreachable } from '../domain/errors.ts';
 import { blocks } from '../domain/findings.ts';
@@ -9,6 +8,7 @@ import type { Reply, Service } from '../engine/service.ts';
 import { jobCard } from '../views/job.ts';
 import { reassignments, topicTable } from '../views/plan-detail.ts';
 import { summary } from '../views/summary.ts';
+import { writeDocument } from './files.ts';
 import { type Flags, terminalHelp } from './flags.ts';
 import { askToApprove, askWhatToInterrupt } from './prompts.ts';
 import { print, printable } from './render.ts';
@@ -26,7 +26,10 @@ const actor = () => `cli:${userInfo().username}`;
 
 /** Runs one command, and returns the exit status. */
 export async function runCommand(terminal: Terminal, words: string, flags: Flags): Promise<number> {
-  const reply = await terminal.service.ask(words, { actor: actor(), dryRun: flags['dry-run'] });
+  const reply = await terminal.service.ask(words, {
+    actor: actor(),
+    dryRun: flags['dry-run'] ?? flags.from !== undefined,
+  });
   if (reply.kind === 'plan') return runPlan(terminal, reply, flags);
   if (reply.kind === 'duplicate') return EXIT.done;
 
@@ -115,12 +118,6 @@ async function attendAndFollow({ service, store, attend }: Terminal, job: Job, p
 function show(view: View, { json }: Flags): void {
   if (json) process.stdout.write(`${JSON.stringify(view.data)}\n`);
   else print(view, process.stdout);
-}
-
-async function writeDocument(path: string, document: unknown): Promise<void> {
-  await writeFile(path, `${JSON.stringify(document)}\n`).catch((error: unknown) => {
-    throw new Refusal(`Cannot write ${path} (${(error as NodeJS.ErrnoException).code ?? 'unknown error'}).`);
-  });
 }
 
 /** Prints an error, and returns its exit status. */

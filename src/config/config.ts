@@ -118,6 +118,10 @@ function policyOf(name: string, entry: ClusterEntry, variables: Variables): Poli
   };
 }
 
+/** The rules of a cluster that has no entry. Its address is never used. */
+export const defaultPolicy = (name: string): Policy =>
+  policyOf(name, ClusterEntry.parse({ brokers: 'none:1' }), Variables.parse({}));
+
 function accessOf({ brokers, tls, sasl }: ClusterEntry, folder: string): KafkaAccess {
   return { brokers, sasl, tls: tls && mapValues(tls, (path) => path && readPem(resolve(folder, path))) };
 }

@@ -1,5 +1,8 @@
+import { z } from 'zod';
+
 export type BrokerId = number;
 export type Replicas = readonly BrokerId[];
+export const Replicas: z.ZodType<Replicas> = z.array(z.int());
 export type TopicPartition = { topic: string; partition: number };
 
 export type Broker = { id: BrokerId; rack?: string };

@@ -35,7 +35,7 @@ export const JobEvent = z.discriminatedUnion('type', [
   }),
   event('alerted', { alert: Alert }),
   event('cleared', { alert: Alert }),
-  event('ended', { notes: z.array(z.string()) }),
+  event('ended', { notes: z.array(z.string()), followUp: z.string().optional() }),
 ]);
 export type JobEvent = z.infer<typeof JobEvent>;
 

@@ -7,6 +7,7 @@ import { matches } from './names.ts';
  */
 export const BLOCKERS = {
   'broker-down': { passing: true },
+  cordoned: {},
   compacted: { waivable: true },
   disk: { waivable: true },
   'disk-full': {},
@@ -30,7 +31,8 @@ export const BLOCKERS = {
 export const WAIVABLE = Object.entries(BLOCKERS).flatMap(([code, kind]) => ('waivable' in kind ? [code] : []));
 const PASSING = Object.entries(BLOCKERS).flatMap(([code, kind]) => ('passing' in kind ? [code] : []));
 
-/** `subject` is the topic, or the broker, that it is about. A finding without one is about the whole plan. */
+/** `subject` is the topic, the `topic:partition` or the broker that it is about.
+ * A finding without one is about the whole plan. */
 export const Finding = z.object({
   level: z.enum(['warning', 'blocker', 'waived']),
   code: z.string(),

@@ -1,16 +1,16 @@
 import { sumBy } from 'es-toolkit';
 import { z } from 'zod';
-import type { BrokerId } from './cluster.ts';
+import { type BrokerId, Replicas } from './cluster.ts';
 import { partitionBytes, replicaBytes, type Seen, without } from './seen.ts';
 
 /** One partition on its way. Throttles, progress and stuck alerts are all derived from flights. */
 export const Flight = z.object({
   topic: z.string(),
   partition: z.int(),
-  from: z.array(z.int()),
-  to: z.array(z.int()),
+  from: Replicas,
+  to: Replicas,
   /** The replicas that were in sync when it set out. */
-  sources: z.array(z.int()),
+  sources: Replicas,
   bytes: z.number(),
   /** What the new replicas still lack, summed. */
   gapBytes: z.number(),
@@ -37,7 +37,7 @@ const NOTABLE_CHANGE = 0.2;
 
 export function launch(course: Course, seen: Seen, now: number): Flight {
   const sizes = sizesOf(course, seen);
-  const sources = [...(seen.topics.get(course.topic)?.partitions[course.partition]?.isr ?? [])];
+  const sources = seen.topics.get(course.topic)?.partitions[course.partition]?.isr ?? [];
   return { ...course, ...sizes, sources, sample: { at: now, bytes: sizes.bytes }, listed: false };
 }
 

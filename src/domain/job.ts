@@ -89,6 +89,9 @@ export const NO_WORK: Work = {
   knownSick: {},
 };
 
+/** The brokers that a plan is to leave empty, and the command that plans for whatever is on them at the end. */
+export const Vacates = z.object({ brokers: z.array(z.int()), again: z.string() });
+
 export const Thread = z.object({ channel: z.string(), ts: z.string() });
 export type Thread = z.infer<typeof Thread>;
 
@@ -106,6 +109,9 @@ export const Job = z.object({
   planHash: z.string(),
   pacing: Pacing,
   totals: z.object({ tasks: z.int(), unchanged: z.int(), blocked: z.int(), copies: z.int(), copyBytes: z.number() }),
+  vacates: Vacates.optional(),
+  /** The command that would finish what the job set out to do. */
+  followUp: z.string().optional(),
   requester: z.string(),
   approver: z.string().optional(),
   thread: Thread.optional(),
@@ -134,7 +140,7 @@ export const hasEnded = ({ state }: Job): boolean => state === 'done' || state =
 export const isOpen = (job: Job): boolean => !awaitsApproval(job) && !hasEnded(job);
 
 export const succeeded = (job: Job): boolean =>
-  job.state === 'done' && job.tally.done === job.totals.tasks && job.totals.blocked === 0;
+  job.state === 'done' && job.tally.done === job.totals.tasks && job.totals.blocked === 0 && !job.followUp;
 
 export const runsOf = ({ work }: Job): Run[] => [...work.runs, ...work.aside];
 

@@ -16,6 +16,8 @@ export const Pacing = z.object({
   at: z.number().optional(),
   until: z.number().optional(),
   window: Window.optional(),
+  /** Goes first, and pauses other jobs. */
+  urgent: z.boolean().optional(),
   zone: z.string(),
   accept: z.array(z.string()),
   maxDisk: z.number(),

@@ -70,12 +70,17 @@ export const moveEnds = ({ replicas, adding, removing }: Move): { from: BrokerId
 });
 
 /** A topic's replica lists, taking each moving partition at one end of its move. */
-export function replicasOf(seen: Seen, topic: string, end: 'from' | 'to' = 'from'): BrokerId[][] {
+export function replicasOf(seen: Seen, topic: string, end: 'from' | 'to' = 'from'): Replicas[] {
   return (seen.topics.get(topic)?.partitions ?? []).map(({ replicas }, partition) => {
     const move = seen.moves.get(topic)?.get(partition);
-    return move ? moveEnds(move)[end] : [...replicas];
+    return move ? moveEnds(move)[end] : replicas;
   });
 }
 
 export const reads = (group: Reader, topic: string): boolean =>
   group.members.some((member) => member.has(topic)) || group.committed.some((offset) => offset.topic === topic);
+
+export const topicsOn = ({ topics }: Layout, brokers: readonly BrokerId[]): string[] =>
+  [...topics.values()]
+    .filter(({ partitions }) => partitions.some(({ replicas }) => replicas.some((broker) => brokers.includes(broker))))
+    .map(({ name }) => name);

@@ -1,6 +1,6 @@
 import { mapValues, pickBy } from 'es-toolkit';
 import { z } from 'zod';
-import type { Resource } from './cluster.ts';
+import { Replicas, type Resource } from './cluster.ts';
 import { byName } from './names.ts';
 import {
   brokerResource,
@@ -22,9 +22,7 @@ export const Snapshot = z.object({
   takenAt: z.string(),
   brokers: z.array(z.object({ id: z.int(), rack: z.string().optional(), settings: Values.optional() })),
   topics: z.array(z.object({ name: z.string(), id: z.string(), settings: Values.optional() })),
-  partitions: z.array(
-    z.object({ topic: z.string(), partition: z.int(), replicas: z.array(z.int()), bytes: z.number() }),
-  ),
+  partitions: z.array(z.object({ topic: z.string(), partition: z.int(), replicas: Replicas, bytes: z.number() })),
 });
 export type Snapshot = z.infer<typeof Snapshot>;
 

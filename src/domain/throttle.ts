@@ -32,3 +32,6 @@ export type LedgerEntry = z.infer<typeof LedgerEntry>;
 
 export const entryKey = ({ resource, key }: Pick<LedgerEntry, 'resource' | 'key'>): string =>
   `${resource.type}:${resource.name}:${key}`;
+
+export const placeOf = ({ resource }: LedgerEntry): string =>
+  resource.type === 'topic' ? resource.name : `broker ${resource.name}`;

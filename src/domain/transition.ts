@@ -72,7 +72,12 @@ export function transition(job: Job, event: JobEvent): Job {
       return { ...job, alerts: job.alerts.filter(({ key }) => key !== event.alert.key) };
     case 'ended':
       need(isOpen(job));
-      return { ...job, state: job.state === 'cancelling' ? 'cancelled' : 'done', endedAt: at };
+      return {
+        ...job,
+        state: job.state === 'cancelling' ? 'cancelled' : 'done',
+        endedAt: at,
+        followUp: event.followUp,
+      };
     case 'setAside':
     case 'milestone':
       return job;

@@ -57,7 +57,7 @@ const answeredAt = (job: Job, key: string) => job.alerts.find((alert) => alert.k
 
 const blamed = (run: Run, seen: Seen): BrokerId[] => [
   ...(run.held?.brokers ?? []),
-  ...deadDependencies({ topic: run.name, courses: run.flights, seen }),
+  ...deadDependencies(run.flights, seen),
 ];
 
 /** Notes since when each broker that matters has been down, and what ill health is no longer news. */

@@ -7,7 +7,7 @@ import type { Task } from '../steps/plan.ts';
 import type { Store } from './ports.ts';
 
 /** Tasks in hand at once. A usual batch fits whole, and a huge one costs a pass no more than this. */
-const HAND = { least: 10, most: 200 };
+const HAND = { least: 10, most: 500 };
 
 /** An open job with just the tasks that this pass needs. Without anyone `attending`, it starts nothing new. */
 export type InHand = { job: Job; tasks: ReadonlyMap<number, Task>; attended: boolean };
@@ -33,6 +33,13 @@ export const isPastUntil = ({ pacing }: Job, now: number): boolean => now >= (pa
 /** Whether the job's own state and the clock let it begin anything. */
 export const mayBegin = (job: Job, now: number): boolean =>
   job.state === 'running' && nextStart(job.pacing, now) <= now && !isPastUntil(job, now);
+
+/** Whether it has nothing left to start or to see through. */
+export function isSpent(job: Job, now: number): boolean {
+  const { runs, aside, next, batch } = job.work;
+  const over = job.state === 'cancelling' || isPastUntil(job, now) || (next === job.totals.tasks && !batch);
+  return over && runs.length === 0 && aside.length === 0;
+}
 
 /** Opens the next batch if it is due, takes its next tasks in hand, and loads what the pass will need. */
 export async function takeInHand(store: Store, saved: Job, attended: boolean, now: number): Promise<InHand> {

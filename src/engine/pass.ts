@@ -1,4 +1,4 @@
-import { isEqual } from 'es-toolkit';
+import { isEqual, partition } from 'es-toolkit';
 import { alertEvents } from '../alerts/stuck.ts';
 import { Denied, present, Refusal, Unreachable } from '../domain/errors.ts';
 import type { Job } from '../domain/job.ts';
@@ -38,7 +38,8 @@ export function createPass(deps: Reconciling): (epoch: number) => Promise<NextLo
   let health: Health | undefined;
 
   return async (epoch) => {
-    const [jobs, ledger] = await Promise.all([store.open(clusterId), store.ledger(clusterId)]);
+    const [open, ledger] = await Promise.all([store.open(clusterId), store.ledger(clusterId)]);
+    const jobs = partition(open, ({ pacing }) => pacing.urgent === true).flat();
     if (jobs.length === 0 && ledger.length === 0) return { inMs: SLOW_LOOK_MS, landing: [] };
     const hands = await Promise.all(jobs.map(async (job) => takeInHand(store, job, await deps.isAttended(job), now())));
 

@@ -15,8 +15,8 @@ import type { Plan, Task } from '../steps/plan.ts';
 
 export type Log = Logger;
 
-/** Connects on first use. */
-export type Cluster = { policy: Policy; kafka(): Promise<Kafka>; id(): Promise<string> };
+/** Connects on first use. A `caveat` is a warning that every plan for it carries. */
+export type Cluster = { policy: Policy; kafka(): Promise<Kafka>; id(): Promise<string>; caveat?: string };
 
 /** What the watch remembers of other people's moves. */
 export const Watch = z.object({

@@ -1,10 +1,11 @@
 import { sumBy } from 'es-toolkit';
 import { Refusal } from '../domain/errors.ts';
-import { blockedSubjects } from '../domain/findings.ts';
+import { blockedSubjects, warning } from '../domain/findings.ts';
 import { FORMAT, type Job, NO_WORK } from '../domain/job.ts';
 import { LIMITS } from '../domain/limits.ts';
 import type { Actor, Policy } from '../domain/policy.ts';
 import type { View } from '../domain/view.ts';
+import type { Sources } from '../operations/command.ts';
 import { parse } from '../operations/grammar.ts';
 import { makePlan, type Planned } from '../operations/planning.ts';
 import { COMMANDS } from '../operations/registry.ts';
@@ -23,7 +24,14 @@ export type Asker = {
   dryRun?: boolean;
 };
 
-export type Planning = { clusters: readonly Cluster[]; store: () => Promise<Store>; now: () => number; log: Log };
+export type Planning = {
+  clusters: readonly Cluster[];
+  store: () => Promise<Store>;
+  now: () => number;
+  log: Log;
+  /** Only a terminal has files. */
+  readFile?: Sources['readFile'];
+};
 
 /** `job` is a draft until its card has been shown. There is none for a dry run, or when nothing would change. */
 export type Proposal = { view: View; plan?: Plan; job?: Job };
@@ -40,9 +48,15 @@ export async function propose(deps: Planning, words: string, asker: Asker): Prom
 
   const now = deps.now();
   const { policy } = cluster;
-  const planning = cluster.kafka().then((kafka) => makePlan(request, policy, { kafka, history: deps.store }, now));
+  const {
+    readFile = () => Promise.reject(new Refusal('That job came from a file, so only a terminal can plan it again.')),
+  } = deps;
+  const planning = cluster
+    .kafka()
+    .then((kafka) => makePlan(request, policy, { kafka, history: deps.store, readFile }, now));
   const [planned] = await Promise.all([planning, asker.dryRun ? undefined : checkQuota(deps, asker.actor)]);
-  const { plan } = planned;
+  const caveats = cluster.caveat === undefined ? [] : [warning('not-checked', undefined, cluster.caveat)];
+  const plan = { ...planned.plan, findings: [...planned.plan.findings, ...caveats] };
   if (asker.dryRun || plan.tasks.length === 0) return { plan, view: planCard(plan, policy.name, undefined, now) };
 
   const draft = { ...draftOf(planned, policy, asker.actor, now), operation: request.command.name, words: tidy(words) };
@@ -66,7 +80,7 @@ async function checkQuota(deps: Planning, actor: Actor): Promise<void> {
 }
 
 function draftOf({ clusterId, plan, reason }: Planned, policy: Policy, requester: Actor, now: number) {
-  const { title, pacing, tasks } = plan;
+  const { title, pacing, tasks, vacates } = plan;
   return {
     format: FORMAT,
     version: 0,
@@ -84,6 +98,7 @@ function draftOf({ clusterId, plan, reason }: Planned, policy: Policy, requester
       copies: sumBy(tasks, copiesOf),
       copyBytes: sumBy(tasks, copyBytesOf),
     },
+    vacates,
     requester,
     askedAt: now,
     expiresAt: now + policy.planExpiryMs,

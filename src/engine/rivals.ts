@@ -17,7 +17,11 @@ export function rivalsOf(hands: readonly InHand[], index: number, now: number) {
     ),
     ...others.flatMap(({ job }) => flightsOf(job).map(({ topic }) => [topic, job.id] as const)),
   ]);
-  const copier = others.find(({ job }) => isCopying(job)) ?? ahead.find(({ job }) => job.totals.copies > 0);
+  // An urgent job copies beside the last wave of one that it has paused.
+  const urgent = hands[index]?.job.pacing.urgent === true;
+  const copier =
+    others.find(({ job }) => isCopying(job) && (!urgent || job.pacing.urgent)) ??
+    ahead.find(({ job }) => job.totals.copies > 0);
   return { claims, copier: copier?.job.id };
 }
 

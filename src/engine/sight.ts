@@ -2,11 +2,11 @@ import { sumBy, uniq } from 'es-toolkit';
 import type { BrokerId, Layout } from '../domain/cluster.ts';
 import { flightsOf, type Job, type Lag } from '../domain/job.ts';
 import type { Answer, KafkaReader } from '../domain/kafka.ts';
-import { type Reader, type Seen, topicResource } from '../domain/seen.ts';
+import { type Reader, type Seen, topicResource, topicsOn } from '../domain/seen.ts';
 import type { LedgerEntry } from '../domain/throttle.ts';
 import { attempt, observe, observeReaders } from '../operations/observe.ts';
 import { kindOf } from '../steps/kinds.ts';
-import { batchTopics, type InHand, isAtBatchEdge, stepOf, topicsOf } from './hand.ts';
+import { batchTopics, type InHand, isAtBatchEdge, isSpent, stepOf, topicsOf } from './hand.ts';
 
 /** The whole cluster's metadata is costly, and is read again only this often, or when a broker comes or goes. */
 const HEALTH_FRESH_MS = 5000;
@@ -22,6 +22,8 @@ export type Sight = {
   readers?: Answer<readonly Reader[]>;
   /** By job, for those at either edge of a batch; null if it could not be read. */
   lags: ReadonlyMap<number, Lag | null>;
+  /** By job, for those that are about to end and were to empty brokers: the topics that are on them now. */
+  leftovers: ReadonlyMap<number, string[]>;
 };
 
 export async function look(
@@ -47,11 +49,13 @@ export async function look(
     needsReaders || atEdge.length > 0 ? attempt(() => observeReaders(kafka)) : undefined,
   ]);
   const fresh = earlier && now - earlier.at < HEALTH_FRESH_MS && earlier.brokers === brokersOf(seen);
-  const [health, lags] = await Promise.all([
+  const vacating = hands.flatMap(({ job }) => (job.vacates && isSpent(job, now) ? { id: job.id, ...job.vacates } : []));
+  const [health, lags, leftovers] = await Promise.all([
     fresh ? earlier : hands.some(({ job }) => mayStartWave(job, seen)) ? readHealth(kafka, now) : undefined,
     Promise.all(atEdge.map(async (hand) => [hand.job.id, await readLag(kafka, readers, batchTopics(hand))] as const)),
+    Promise.all(vacating.map(async ({ id, brokers }) => [id, await readLeftovers(kafka, brokers)] as const)),
   ]);
-  return { seen, health, readers, lags: new Map(lags) };
+  return { seen, health, readers, lags: new Map(lags), leftovers: new Map(leftovers) };
 }
 
 const brokersOf = ({ brokers }: Layout) => brokers.map(({ id }) => id).join();
@@ -107,4 +111,13 @@ async function readLag(kafka: KafkaReader, readers: Sight['readers'], topics: re
     return [id, lag] as const;
   });
   return Object.fromEntries(lags.sort((a, b) => b[1] - a[1]).slice(0, MOST_GROUPS_SHOWN));
+}
+
+/** A broker's own disks also show the topics that Steward's account may not see. */
+async function readLeftovers(kafka: KafkaReader, brokers: readonly BrokerId[]): Promise<string[]> {
+  const [layout, answers] = await Promise.all([kafka.layout(), kafka.logDirs(brokers)]);
+  const onDisk = [...answers.values()].flatMap((answer) =>
+    answer.ok ? answer.value.flatMap(({ sizes }) => [...sizes.keys()]) : [],
+  );
+  return uniq([...topicsOn(layout, brokers), ...onDisk.filter((topic) => !layout.topics.has(topic))]);
 }

@@ -6,9 +6,7 @@ import type { Task } from '../steps/plan.ts';
 import { canRevert, NO_SAFE_REVERT } from '../steps/revert.ts';
 import { change } from './command.ts';
 import { topics } from './fields.ts';
-import { checkClusterRights, taskFor } from './moves.ts';
-import { observe } from './observe.ts';
-import { selectTopics } from './select.ts';
+import { checkClusterRights, gatherTopics, taskFor } from './moves.ts';
 
 export const abort = change({
   name: 'abort',
@@ -18,9 +16,8 @@ export const abort = change({
   defaults: { canary: 0 },
 
   async gather(args, terms, { kafka, history }) {
-    const [seen, rights, jobs] = await Promise.all([
-      observe(kafka, { focus: (layout) => selectTopics(args.topics, layout.topics.keys(), terms) }),
-      kafka.clusterRights(),
+    const [{ seen, rights }, jobs] = await Promise.all([
+      gatherTopics(kafka, args.topics, terms),
       history().then((past) => past.unfinished()),
     ]);
     return { seen, rights, jobs: jobs.filter(({ clusterId }) => clusterId === seen.clusterId) };

@@ -32,11 +32,15 @@ export type Terms = {
 };
 
 /** Redis is reached only by the commands that ask for it. */
-export type Sources = { kafka: KafkaReader; history: () => Promise<History> };
+export type Sources = {
+  kafka: KafkaReader;
+  history: () => Promise<History>;
+  readFile: (path: string) => Promise<string>;
+};
 
 /** A plan before blockers are applied and its tasks are put in order. */
 export type Draft = Pick<Outline, 'title' | 'findings'> &
-  Partial<Pick<Outline, 'notes' | 'unchanged' | 'leastBytes' | 'brokers'>> & { tasks: Task[] };
+  Partial<Pick<Outline, 'notes' | 'unchanged' | 'least' | 'vacates' | 'brokers'>> & { tasks: Task[] };
 
 type About<Declared extends Fields> = {
   name: string;

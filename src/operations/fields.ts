@@ -93,3 +93,24 @@ export const jobNumber: Field<number> = {
 export const job = positional(jobNumber);
 
 export const cluster = optional(word('<name>', "the cluster, where it is not the channel's or the only one"));
+
+export const brokers = (help: string): Field<number[]> => ({
+  form: '<brokers>',
+  help,
+  takes: 'list',
+  parse(text) {
+    const ids = items(text).map((id) => parseWhole(id, 0, 2 ** 31 - 1));
+    if (ids.length === 0) throw new Refusal('expected <brokers>');
+    return [...new Set(ids)].sort((a, b) => a - b);
+  },
+});
+
+export const urgent = optional<boolean>({
+  form: 'yes',
+  help: 'with a reason: goes first, ignores the change window, and pauses other jobs',
+  takes: 'one',
+  parse(text) {
+    if (!/^(yes|true|no|false)$/i.test(text)) throw new Refusal('expected yes or no');
+    return /^(yes|true)$/i.test(text);
+  },
+});

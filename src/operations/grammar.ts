@@ -89,6 +89,10 @@ function assign(words: readonly Word[], fields: Fields): Map<string, string> {
     if (key === 'reason' && run.length > 1 && rest[0]) {
       throw new Refusal(`"${clip(rest[0].typed.trim(), 40)}" may be part of the reason.${QUOTE_THE_REASON}`);
     }
+    // In `rebalance reason=skew biz-*`, reading the topics as the reason would change every topic.
+    if (key === 'reason' && positions.includes('topics') && run.slice(1).some((word) => word.text.includes('*'))) {
+      throw new Refusal(`Topics must come before any key=value. If that glob is not meant as one:${QUOTE_THE_REASON}`);
+    }
     const text = textOf(run, field);
     if (texts.has(key) && (field.takes !== 'list' || text === '')) throw new Refusal(`${key}= is given twice.`);
     texts.set(key, `${texts.get(key) ?? ''} ${text}`.trim());

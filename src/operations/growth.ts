@@ -1,4 +1,5 @@
 import { uniq } from 'es-toolkit';
+import type { Replicas } from '../domain/cluster.ts';
 import { blocker, type Finding } from '../domain/findings.ts';
 import type { Answer } from '../domain/kafka.ts';
 import { isProtected, type Policy } from '../domain/policy.ts';
@@ -12,7 +13,7 @@ type Readers = Answer<readonly Reader[]> | undefined;
 const READERS_PATIENCE_MS = 30 * 60_000;
 const STREAMS_TOPIC = /-(changelog|repartition|subscription-(registration|response)(-\d+)?-topic)$/;
 
-export function growthSteps(topic: string, from: number[][], added: number[][]): Step[] {
+export function growthSteps(topic: string, from: Replicas[], added: Replicas[]): Step[] {
   if (added.length === 0) return [];
   const count = from.length + added.length;
   return [

@@ -9,7 +9,7 @@ import { minIsrOf } from '../steps/move-checks.ts';
 import { coursesOf, type Reassign } from '../steps/reassign.ts';
 
 export function deadBrokerWarnings(sites: readonly Site[]): Finding[] {
-  const dead = sites.filter(({ state }) => state === 'dead').map(({ id }) => id);
+  const dead = sites.filter(({ state, draining }) => state === 'dead' && !draining).map(({ id }) => id);
   const message = sentence(`${named('broker', dead)} ${agree(dead, 'is', 'are')} down, and will receive nothing`);
   return dead.length > 0 ? [warning('broker-down', undefined, message)] : [];
 }

@@ -1,23 +1,48 @@
-import type { BrokerId, Right } from '../domain/cluster.ts';
+import { sumBy } from 'es-toolkit';
+import type { BrokerId, Layout, Right } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
 import { blockedSubjects, blocker, blocks, type Finding, waive } from '../domain/findings.ts';
 import { added } from '../domain/flight.ts';
+import type { KafkaReader } from '../domain/kafka.ts';
 import { isProtected } from '../domain/policy.ts';
 import { partitionBytes, type Seen } from '../domain/seen.ts';
 import { list, partitionsNamed } from '../domain/wording.ts';
 import { judge } from '../placement/judge.ts';
 import type { Step } from '../steps/kinds.ts';
-import { bytesByTarget, checkMoves } from '../steps/move-checks.ts';
-import type { Task } from '../steps/plan.ts';
+import { bytesByTarget, checkMoves, type Moves } from '../steps/move-checks.ts';
+import { copyBytesOf, type Task } from '../steps/plan.ts';
 import { coursesOf, type Reassign } from '../steps/reassign.ts';
 import type { Draft, Terms } from './command.ts';
 import { deadBrokerWarnings, rackWarnings, sharedRateWarnings } from './move-warnings.ts';
-import { piecesOf, sitesOf } from './sites.ts';
+import { observe } from './observe.ts';
+import { selectTopics } from './select.ts';
+import type { Survey } from './survey.ts';
 
 export type MoveFacts = { seen: Seen; rights: ReadonlySet<Right> };
 
-/** Where one topic's replicas should go, and any steps that come first. */
-export type Placed = Pick<Reassign, 'topic' | 'from' | 'to'> & { before?: Step[] };
+/** Where one topic's replicas should go. */
+export type Placed = Pick<Reassign, 'topic' | 'from' | 'to'> & {
+  before?: Step[];
+  /** Which present leaders give way to the preferred one, even where that does not change. */
+  unseat?: (leader: BrokerId) => boolean;
+};
+
+export async function gatherTopics(kafka: KafkaReader, patterns: readonly string[], terms: Terms) {
+  const focus = (layout: Layout) => selectTopics(patterns, layout.topics.keys(), terms);
+  const [seen, rights] = await Promise.all([observe(kafka, { focus }), kafka.clusterRights()]);
+  return { seen, rights };
+}
+
+/** For a change that names the replicas which are missing, and so leaves no choice of what to copy. */
+export const leastPossible = (tasks: readonly Task[]): Draft['least'] => ({
+  unit: 'bytes',
+  amount: sumBy(tasks, copyBytesOf),
+});
+
+export function untouched(topics: readonly string[], { tasks, findings }: Pick<Draft, 'tasks' | 'findings'>): string[] {
+  const others = new Set([...tasks.map(({ name }) => name), ...findings.filter(blocks).map(({ subject }) => subject)]);
+  return topics.filter((topic) => !others.has(topic));
+}
 
 export const taskFor = (seen: Seen, topic: string, steps: Step[]): Task => ({
   name: topic,
@@ -37,6 +62,7 @@ export function checkNotMoving(seen: Seen, topic: string): Finding[] {
  */
 export function planMoves(
   facts: MoveFacts,
+  { sites, pieces: piecesByTopic }: Survey,
   terms: Terms,
   candidates: readonly string[],
   earlier: readonly Finding[],
@@ -51,11 +77,9 @@ export function planMoves(
   const refused = first.findings.filter(blocks);
   const final = refused.length > 0 ? check(facts, terms, place(clearOf([...earlier, ...refused]))) : first;
 
-  const sites = sitesOf(seen, terms.pacing.maxDisk);
   const steps = final.passed.map(({ step }) => step);
   const targets = new Map(steps.map(({ topic, to }) => [topic, to]));
-  const pieces = [...seen.topics.keys()].flatMap((topic) => {
-    const today = piecesOf(seen, topic);
+  const pieces = [...piecesByTopic].flatMap(([topic, today]) => {
     const planned = targets.get(topic) ?? today.map(({ replicas }) => replicas);
     return planned.map((target, partition) => ({
       ...(today[partition] ?? { topic, partition, replicas: [], isr: [], bytes: 0 }),
@@ -67,9 +91,9 @@ export function planMoves(
   if (fault) throw new Error(`The placement is faulty: ${JSON.stringify(fault)}`);
 
   return {
-    tasks: final.passed.map(({ step, before }) => taskFor(seen, step.topic, [...before, ...movesAndElections(step)])),
+    tasks: final.passed.map(({ step, steps: all }) => taskFor(seen, step.topic, all)),
     findings: [
-      ...earlier,
+      ...waive(earlier, terms.pacing.accept),
       ...(final === first ? [] : refused),
       ...final.findings,
       ...deadBrokerWarnings(sites),
@@ -90,28 +114,35 @@ function check(facts: MoveFacts, terms: Terms, placements: readonly Placed[]) {
   const { maxDisk, throttle, accept } = terms.pacing;
   const incoming = new Map<BrokerId, number>();
   const findings: Finding[] = [];
-  const passed: { step: Reassign; before: Step[] }[] = [];
-  for (const { topic, from, to, before = [] } of placements) {
-    const bytes = from.map((_, partition) => partitionBytes(seen, topic, partition));
-    const step: Reassign = { kind: 'reassign', topic, from, to, bytes };
-    const moves = { topic, courses: coursesOf(step), seen, maxDisk, throttled: throttle !== null, incoming };
-    const found =
-      moves.courses.length > 0 ? waive([...checkAllowed(facts, terms, step), ...checkMoves(moves)], accept) : [];
+  const passed: { step: Reassign; steps: Step[] }[] = [];
+  for (const placed of placements) {
+    const step = reassignOf(seen, placed);
+    const steps = [...(placed.before ?? []), ...movesAndElections(seen, placed, step)];
+    if (steps.length === 0) continue;
+    const moves = {
+      topic: step.topic,
+      courses: coursesOf(step),
+      seen,
+      maxDisk,
+      throttled: throttle !== null,
+      incoming,
+    };
+    const reassigns = steps.some(({ kind }) => kind === 'reassign' || kind === 'elect');
+    const found = reassigns ? waive([...checkAllowed(facts, terms, moves), ...checkMoves(moves)], accept) : [];
     findings.push(...found);
-    if (found.some(blocks) || (moves.courses.length === 0 && before.length === 0)) continue;
-    passed.push({ step, before });
+    if (found.some(blocks)) continue;
+    passed.push({ step, steps });
     for (const [broker, size] of bytesByTarget(moves)) incoming.set(broker, (incoming.get(broker) ?? 0) + size);
   }
   return { findings, passed };
 }
 
-function checkAllowed({ rights }: MoveFacts, { policy, pacing }: Terms, step: Reassign): Finding[] {
-  const courses = coursesOf(step);
-  if (isProtected(policy, step.topic) && courses.some(({ from, to }) => to.length < from.length)) {
-    return [blocker('protected', step.topic, 'a protected topic can gain replicas or move, and no more.')];
+function checkAllowed({ rights }: MoveFacts, { policy, pacing }: Terms, { topic, courses }: Moves): Finding[] {
+  if (isProtected(policy, topic) && courses.some(({ from, to }) => to.length < from.length)) {
+    return [blocker('protected', topic, 'a protected topic can gain replicas or move, and no more.')];
   }
   const throttles = pacing.throttle !== null && courses.some((course) => added(course).length > 0);
-  return checkClusterRights(rights, step.topic, throttles ? ['alter', 'describeConfigs', 'alterConfigs'] : ['alter']);
+  return checkClusterRights(rights, topic, throttles ? ['alter', 'describeConfigs', 'alterConfigs'] : ['alter']);
 }
 
 export function checkClusterRights(rights: ReadonlySet<Right>, subject: string, needed: readonly Right[]): Finding[] {
@@ -122,11 +153,23 @@ export function checkClusterRights(rights: ReadonlySet<Right>, subject: string, 
   return missing.length > 0 ? [blocker('permission', subject, message)] : [];
 }
 
-function movesAndElections(step: Reassign): Step[] {
-  const courses = coursesOf(step);
-  const leaders = courses.flatMap(({ partition, from, to: [leader] }) =>
-    leader === undefined || leader === from[0] ? [] : { partition, leader },
-  );
-  const election: Step[] = leaders.length > 0 ? [{ kind: 'elect', topic: step.topic, leaders }] : [];
-  return courses.length > 0 ? [step, ...election] : [];
+const reassignOf = (seen: Seen, { topic, from, to }: Placed): Reassign => ({
+  kind: 'reassign',
+  topic,
+  from,
+  to,
+  bytes: from.map((_, partition) => partitionBytes(seen, topic, partition)),
+});
+
+/** A move that changes a preferred leader ends with an election, which Kafka would hold minutes later or never. */
+export function movesAndElections(seen: Seen, placed: Placed, step = reassignOf(seen, placed)): Step[] {
+  const { topic, from, to, unseat } = placed;
+  const leaders = to.flatMap(([preferred], partition) => {
+    const { leader, isr = [] } = seen.topics.get(topic)?.partitions[partition] ?? {};
+    if (preferred === undefined) return [];
+    const usurped = leader !== undefined && leader !== preferred && isr.includes(preferred) && unseat?.(leader);
+    return usurped || preferred !== from[partition]?.[0] ? { partition, leader: preferred } : [];
+  });
+  const election: Step[] = leaders.length > 0 ? [{ kind: 'elect', topic, leaders }] : [];
+  return coursesOf(step).length > 0 ? [step, ...election] : election;
 }

@@ -1,5 +1,6 @@
 import { zip } from 'es-toolkit';
 import type { Layout, Move, Resource } from '../domain/cluster.ts';
+import { CORDON_KEY } from '../domain/disk.ts';
 import { Denied, Unreachable } from '../domain/errors.ts';
 import type { Answer, KafkaReader } from '../domain/kafka.ts';
 import { brokerResource, type Reader, resourceKey, type Seen, topicResource } from '../domain/seen.ts';
@@ -26,7 +27,7 @@ export async function observe(kafka: KafkaReader, scope: Scope = {}): Promise<Se
   const [logDirs, topicSettings, brokerSettings] = await Promise.all([
     kafka.logDirs(brokers, scope.topics && partitionsOf(layout)),
     read(focus.map(topicResource), scope.everySetting ? undefined : TOPIC_KEYS),
-    read(brokers.map(brokerResource), THROTTLE_KEYS.broker),
+    read(brokers.map(brokerResource), [CORDON_KEY, ...THROTTLE_KEYS.broker]),
   ]);
   return { ...layout, focus, logDirs, moves: byTopic(moves), settings: new Map([...topicSettings, ...brokerSettings]) };
 }

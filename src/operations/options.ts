@@ -48,7 +48,7 @@ export const OPTIONS = {
   accept: optional(waivers),
   reason: optional(phrase('<text>', 'for the card and the history')),
 };
-export type Options = Partial<Args<typeof OPTIONS>>;
+export type Options = Partial<Args<typeof OPTIONS>> & { urgent?: boolean };
 
 const defaultsOf = (policy: Policy, command: Partial<Defaults> = {}): Defaults => ({
   ...DEFAULTS,
@@ -60,7 +60,10 @@ export function pacingOf(options: Options, policy: Policy, now: number, command?
   const defaults = defaultsOf(policy, command);
   const { throttle = defaults.throttle, parallel = defaults.parallel, pause: pauseMs = defaults.pauseMs } = options;
   const { canary = defaults.canary, batch = defaults.batch, accept = [] } = options;
-  const { zone, window, maxDisk, stuckAfterMs, brokerGraceMs } = policy;
+  const { urgent } = options;
+  if (urgent && !options.reason) throw new Refusal('urgent=yes needs a reason=, which the approver will see.');
+  const window = urgent ? undefined : policy.window;
+  const { zone, maxDisk, stuckAfterMs, brokerGraceMs } = policy;
   const pacing = {
     throttle,
     parallel,
@@ -68,6 +71,7 @@ export function pacingOf(options: Options, policy: Policy, now: number, command?
     batch,
     pauseMs,
     accept,
+    urgent,
     zone,
     window,
     maxDisk,

@@ -49,7 +49,8 @@ export async function makePlan(request: Request, policy: Policy, sources: Source
     // A topic that is left out needs no warning about the change that it will not have.
     findings: findings.filter(({ level, subject = '' }) => level === 'blocker' || !blocked.has(subject)),
     unchanged: draft.unchanged ?? [],
-    leastBytes: draft.leastBytes,
+    least: draft.least,
+    vacates: draft.vacates,
     brokers: draft.brokers ?? [],
     pacing,
     lessCareful: lessCareful(pacing, policy, command.defaults),

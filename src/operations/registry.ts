@@ -1,7 +1,11 @@
 import { abort } from './abort.ts';
+import { apply } from './apply.ts';
 import type { Command } from './command.ts';
+import { drain } from './drain.ts';
+import { elect } from './elect.ts';
 import { help } from './help.ts';
 import { history } from './history.ts';
+import { rebalance } from './rebalance.ts';
 import { retry } from './retry.ts';
 import { scale } from './scale.ts';
 import { snapshot } from './snapshot.ts';
@@ -12,6 +16,10 @@ import { unthrottle } from './unthrottle.ts';
 
 export const COMMANDS: readonly Command[] = [
   scale,
+  rebalance,
+  drain,
+  elect,
+  apply,
   abort,
   unthrottle,
   undo,

@@ -18,8 +18,10 @@ export const retry: Rerun = {
     const [plan, events] = await Promise.all([history.plan(id), history.events(id)]);
     const done = eventsOf(events, 'finished').flatMap(({ name, outcome }) => (outcome === 'done' ? name : []));
     const settled = new Set([...done, ...skips]);
-    const left = [...plan.tasks.map(({ name }) => name), ...blockedSubjects(plan.findings)];
-    if (left.every((name) => settled.has(name))) throw new Refusal(`Nothing in job ${id} failed or was blocked.`);
-    return left.filter((name) => !settled.has(name));
+    const undone = plan.tasks.map(({ name }) => name).filter((name) => !settled.has(name));
+    // A blocked partition brings its topic back, even if the rest of that was done.
+    const blocked = [...blockedSubjects(plan.findings)].map((subject) => subject.replace(/:\d+$/, ''));
+    if (undone.length + blocked.length === 0) throw new Refusal(`Nothing in job ${id} failed or was blocked.`);
+    return [...undone, ...blocked];
   },
 };

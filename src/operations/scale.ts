@@ -1,4 +1,5 @@
 import { countBy, range } from 'es-toolkit';
+import type { Replicas } from '../domain/cluster.ts';
 import { present, Refusal } from '../domain/errors.ts';
 import { blocker, type Finding, warning } from '../domain/findings.ts';
 import { LIMITS } from '../domain/limits.ts';
@@ -6,14 +7,13 @@ import { replicasOf, type Seen } from '../domain/seen.ts';
 import { clip, count } from '../domain/wording.ts';
 import type { Site } from '../placement/model.ts';
 import { placeReplicas } from '../placement/place.ts';
-import { copyBytesOf } from '../steps/plan.ts';
 import { change } from './command.ts';
 import { optional, topics, whole } from './fields.ts';
 import { checkGrowth, growthNotes, growthSteps } from './growth.ts';
-import { checkNotMoving, type Placed, planMoves } from './moves.ts';
-import { attempt, observe, observeReaders } from './observe.ts';
-import { protectedLeftOut, selectTopics } from './select.ts';
-import { checkRacks, piecesBesides, piecesOf, sitesOf } from './sites.ts';
+import { checkNotMoving, gatherTopics, leastPossible, type Placed, planMoves } from './moves.ts';
+import { attempt, observeReaders } from './observe.ts';
+import { protectedLeftOut } from './select.ts';
+import { checkRacks, piecesBesides, type Survey, surveyOf } from './survey.ts';
 
 type Target = { replicas: number | undefined; partitions: number | undefined };
 
@@ -33,18 +33,17 @@ export const scale = change({
         `Say what to scale to, with replicas=N, partitions=N or both.\nExample: scale biz-* replicas=3`,
       );
     }
-    const [seen, rights, readers] = await Promise.all([
-      observe(kafka, { focus: (layout) => selectTopics(args.topics, layout.topics.keys(), terms) }),
-      kafka.clusterRights(),
+    const [facts, readers] = await Promise.all([
+      gatherTopics(kafka, args.topics, terms),
       args.partitions === undefined ? undefined : attempt(() => observeReaders(kafka)),
     ]);
-    return { seen, rights, readers };
+    return { ...facts, readers };
   },
 
   plan(facts, args, terms) {
     const { seen } = facts;
     const { replicas, partitions = 0 } = args;
-    const sites = sitesOf(seen, terms.pacing.maxDisk);
+    const survey = surveyOf(seen, terms.pacing.maxDisk);
     const findings = protectedLeftOut(args.topics, seen.topics.keys(), terms);
     const changing: string[] = [];
     const unchanged: string[] = [];
@@ -55,19 +54,21 @@ export const scale = change({
       if (seen.moves.has(topic)) findings.push(...checkNotMoving(seen, topic));
       else if (grows || today.some(({ length }) => length !== (replicas ?? length))) {
         changing.push(topic);
-        findings.push(...checkRacks(seen, topic), ...checkEnoughBrokers(sites, topic, today, replicas, grows));
+        findings.push(...checkEnoughBrokers(survey.sites, topic, today, replicas, grows));
         if (grows) findings.push(...checkGrowth(facts, terms.policy, topic));
       } else unchanged.push(topic);
     }
 
-    const planned = planMoves(facts, terms, changing, findings, (chosen) => place(seen, sites, chosen, args));
+    const planned = planMoves(facts, survey, terms, changing, [...findings, ...checkRacks(seen, changing)], (chosen) =>
+      place(survey, chosen, args),
+    );
     const goals = [args.partitions && count(args.partitions, 'partition'), replicas && count(replicas, 'replica')];
     return {
       ...planned,
       title: `Scale ${clip(args.topics.join(' '), 80)} to ${goals.filter(Boolean).join(' of ')}`,
       unchanged,
       notes: [...partitionGroups(seen, args), ...growthNotes(planned.tasks, facts.readers)],
-      leastBytes: planned.tasks.reduce((sum, task) => sum + copyBytesOf(task), 0),
+      least: leastPossible(planned.tasks),
     };
   },
 });
@@ -88,20 +89,23 @@ const cannotShrink = (topic: string, partitions: number): Finding =>
 function checkEnoughBrokers(
   sites: readonly Site[],
   topic: string,
-  today: readonly number[][],
+  today: readonly Replicas[],
   replicas: number | undefined,
   grows: boolean,
 ): Finding[] {
-  const live = sites.filter(({ state }) => state === 'open').length;
+  const open = new Set(sites.filter(({ state }) => state === 'open').map(({ id }) => id));
+  const cordoned = sites.filter(({ state }) => state === 'closed').map(({ id }) => id);
+  const homesFor = (held: Replicas) => open.size + held.filter((broker) => cordoned.includes(broker)).length;
   const needed = Math.max(replicas ?? 0, grows ? present(today[0]).length : 0);
-  const message = `${count(needed, 'replica')} need as many live brokers, and there ${live === 1 ? 'is' : 'are'} ${live}. Ask for fewer, or add brokers.`;
-  return needed > live ? [blocker('too-few-brokers', topic, message)] : [];
+  const homes = Math.min(...(grows ? [[]] : today).map(homesFor));
+  const message = `${count(needed, 'replica')} need as many live${cordoned.length > 0 ? ', uncordoned' : ''} brokers, and there ${homes === 1 ? 'is' : 'are'} ${homes}. Ask for fewer, or add brokers.`;
+  return needed > homes ? [blocker('too-few-brokers', topic, message)] : [];
 }
 
 /** Kafka gives new partitions the topic's present factor, so they are made with that and then scaled with the rest. */
-function place(seen: Seen, sites: readonly Site[], chosen: readonly string[], target: Target): Placed[] {
+function place(survey: Survey, chosen: readonly string[], target: Target): Placed[] {
   const byTopic = chosen.map((topic) => {
-    const today = piecesOf(seen, topic);
+    const today = present(survey.pieces.get(topic));
     const factor = present(today[0]).replicas.length;
     const fresh = range(today.length, Math.max(today.length, target.partitions ?? 0));
     const wanted = Math.max(factor, target.replicas ?? 0);
@@ -109,11 +113,11 @@ function place(seen: Seen, sites: readonly Site[], chosen: readonly string[], ta
       ...today.map((piece) => ({ ...piece, wanted: target.replicas ?? piece.replicas.length })),
       ...fresh.map((partition) => ({ topic, partition, replicas: [], isr: [], bytes: 0, wanted })),
     ];
-    return { topic, factor, pieces, existing: today.map(({ replicas }) => [...replicas]) };
+    return { topic, factor, pieces, existing: today.map(({ replicas }) => replicas) };
   });
   const placed = placeReplicas(
-    sites,
-    piecesBesides(seen, chosen),
+    survey.sites,
+    piecesBesides(survey, chosen),
     byTopic.flatMap(({ pieces }) => pieces),
   );
 

@@ -20,12 +20,7 @@ export function selectTopics(patterns: readonly string[], existing: Iterable<str
       throw new Refusal(`"${pattern}" matches only protected topics (${list(matching)}). Name them exactly.`);
     throw new Refusal(`No topic matches "${pattern}".${didYouMean(pattern, names)}`);
   });
-  // A mistyped exclusion would otherwise change the very topic that it was meant to spare.
-  for (const pattern of choice.only ? [] : (choice.exclude ?? [])) {
-    if (names.some((name) => matches(pattern, name))) continue;
-    throw new Refusal(`No topic matches exclude=${pattern}.${didYouMean(pattern, names)}`);
-  }
-
+  checkExclusions(names, choice);
   const selected = [...new Set(found)].filter((name) => isWanted(name, choice)).sort(byName);
   if (selected.length === 0 && !choice.only) throw new Refusal('exclude= leaves out every topic that was selected.');
   if (selected.length > LIMITS.topicsInJob) {
@@ -49,4 +44,10 @@ export function protectedLeftOut(patterns: readonly string[], existing: Iterable
   );
   const message = `Protected, and so matched by no glob: ${list(spared.sort(byName))}.`;
   return spared.length > 0 ? [warning('protected', undefined, message)] : [];
+}
+
+/** A mistyped exclusion would otherwise change the very topic that it was meant to spare. */
+export function checkExclusions(names: readonly string[], { exclude = [], only }: Choice): void {
+  const idle = exclude.find((pattern) => !only && !names.some((name) => matches(pattern, name)));
+  if (idle !== undefined) throw new Refusal(`No topic matches exclude=${idle}.${didYouMean(idle, names)}`);
 }

@@ -4,13 +4,14 @@ import { blocker, type Finding, warning } from '../domain/findings.ts';
 import { hasEnded } from '../domain/job.ts';
 import { type Seen, sameOrder } from '../domain/seen.ts';
 import { kindOf, type Step } from '../steps/kinds.ts';
-import { copyBytesOf, reassignsOf, type Task, whyIrreversible } from '../steps/plan.ts';
+import { reassignsOf, type Task, whyIrreversible } from '../steps/plan.ts';
 import { coursesOf, type Reassign } from '../steps/reassign.ts';
 import { change } from './command.ts';
 import { job } from './fields.ts';
-import { checkNotMoving, planMoves } from './moves.ts';
+import { checkNotMoving, leastPossible, planMoves } from './moves.ts';
 import { observe } from './observe.ts';
-import { isWanted, selectTopics } from './select.ts';
+import { checkExclusions, isWanted } from './select.ts';
+import { surveyOf } from './survey.ts';
 
 export const undo = change({
   name: 'undo',
@@ -29,12 +30,10 @@ export const undo = change({
         return { ...whole, steps: whole.steps.slice(0, stepsStarted) };
       });
     if (started.length === 0) throw new Refusal(`Job ${job.id} changed nothing, so there is nothing to undo.`);
-    if (terms.exclude.length > 0)
-      selectTopics(
-        ['*'],
-        plan.tasks.map(({ name }) => name),
-        terms,
-      );
+    checkExclusions(
+      plan.tasks.map(({ name }) => name),
+      terms,
+    );
 
     const tasks = started.filter(({ name }) => isWanted(name, terms));
     const topics = tasks.flatMap((task) => task.topics.map(({ name }) => name));
@@ -62,8 +61,13 @@ export const undo = change({
       else unchanged.push(task.name);
     }
 
-    const planned = planMoves(facts, terms, [...layouts.keys()], findings, (topics) =>
-      topics.map((topic) => present(layouts.get(topic))),
+    const planned = planMoves(
+      facts,
+      surveyOf(seen, terms.pacing.maxDisk),
+      terms,
+      [...layouts.keys()],
+      findings,
+      (topics) => topics.map((topic) => present(layouts.get(topic))),
     );
     const lasting = whyIrreversible(facts.tasks.flatMap(({ steps }) => steps));
     return {
@@ -75,7 +79,7 @@ export const undo = change({
         ...lasting.map((why) => warning('lasting', undefined, `Not everything can come back. ${why}`)),
       ],
       unchanged,
-      leastBytes: planned.tasks.reduce((sum, task) => sum + copyBytesOf(task), 0),
+      least: leastPossible(planned.tasks),
     };
   },
 });

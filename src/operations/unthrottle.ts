@@ -10,8 +10,8 @@ import type { Task } from '../steps/plan.ts';
 import { change } from './command.ts';
 import { checkClusterRights, taskFor } from './moves.ts';
 import { observe } from './observe.ts';
-import { isWanted, selectTopics } from './select.ts';
-import { sitesOf } from './sites.ts';
+import { checkExclusions, isWanted } from './select.ts';
+import { everyBroker } from './survey.ts';
 
 export const unthrottle = change({
   name: 'unthrottle',
@@ -22,7 +22,7 @@ export const unthrottle = change({
 
   async gather(_args, terms, { kafka, history }) {
     const [seen, rights, past] = await Promise.all([observe(kafka), kafka.clusterRights(), history()]);
-    if (terms.exclude.length > 0) selectTopics(['*'], seen.topics.keys(), terms);
+    checkExclusions([...seen.topics.keys()], terms);
     const borrowed = (await past.ledger(seen.clusterId)).filter(({ restoredAt }) => restoredAt === undefined);
     return { seen, rights, owned: new Set(borrowed.map(entryKey)) };
   },
@@ -45,7 +45,7 @@ export const unthrottle = change({
     for (const topic of [...seen.topics.keys()].sort(byName)) {
       consider(topicResource(topic), topic, seen.moves.has(topic) ? [topic] : []);
     }
-    for (const { id } of sitesOf(seen, terms.pacing.maxDisk)) {
+    for (const id of everyBroker(seen)) {
       const moving = [...seen.moves].filter(([, moves]) =>
         [...moves.values()].some(({ replicas }) => replicas.includes(id)),
       );

@@ -42,7 +42,10 @@ export function splitWords(command: string): Word[] {
 /** A shell has already taken the quotes off its arguments; this puts back the ones that matter. */
 export const joinArguments = (args: readonly string[]): string => args.map(tidy).map(requote).join(' ');
 
+const quote = (text: string) => `"${text.replace(/["\\]/g, '\\$&')}"`;
+
 function requote(arg: string): string {
-  const [, text = ''] = /^reason ?=(.*)$/i.exec(arg) ?? [];
-  return /^["']|[ ,]./.test(text) ? `reason="${text.replace(/["\\]/g, '\\$&')}"` : arg;
+  const [, text] = /^reason ?=(.*)$/i.exec(arg) ?? [];
+  if (text !== undefined) return /^["']|[ ,]./.test(text) ? `reason=${quote(text)}` : arg;
+  return /[ ,='"].*\.json$/i.test(arg) && !/^\w+ ?=|^apply /i.test(arg) ? quote(arg) : arg;
 }

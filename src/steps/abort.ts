@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Replicas } from '../domain/cluster.ts';
 import { launch } from '../domain/flight.ts';
 import { count, partitionsNamed } from '../domain/wording.ts';
 import { positionOf } from './position.ts';
@@ -9,7 +10,7 @@ import { type StepKind, send } from './step.ts';
 export const Abort = z.object({
   kind: z.literal('abort'),
   topic: z.string(),
-  moves: z.array(z.object({ partition: z.int(), from: z.array(z.int()), to: z.array(z.int()) })),
+  moves: z.array(z.object({ partition: z.int(), from: Replicas, to: Replicas })),
 });
 export type Abort = z.infer<typeof Abort>;
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Replicas } from '../domain/cluster.ts';
 import { replicasOf, sameOrder } from '../domain/seen.ts';
 import { count, replicaList } from '../domain/wording.ts';
 import { deadDependencies } from './move-checks.ts';
@@ -7,8 +8,8 @@ import { type StepKind, send } from './step.ts';
 export const AddPartitions = z.object({
   kind: z.literal('addPartitions'),
   topic: z.string(),
-  from: z.array(z.array(z.int())),
-  added: z.array(z.array(z.int())),
+  from: z.array(Replicas),
+  added: z.array(Replicas),
 });
 export type AddPartitions = z.infer<typeof AddPartitions>;
 
@@ -33,7 +34,7 @@ export const addPartitions: StepKind<AddPartitions> = {
     if (today.length === to.length) return { state: 'done' };
 
     const courses = added.map((replicas, index) => ({ topic, partition: from.length + index, from: [], to: replicas }));
-    const brokers = deadDependencies({ topic, courses, seen });
+    const brokers = deadDependencies(courses, seen);
     if (brokers.length > 0) {
       return { state: 'waiting', held: { reason: 'a broker that its new partitions need is down', brokers } };
     }

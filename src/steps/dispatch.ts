@@ -31,7 +31,8 @@ export function dispatch(
   const blockers = waive(checkMoves({ ...moves, incoming: turn.load.incoming }), pacing.accept).filter(blocks);
   const lasting = blockers.find((finding) => !isPassing(finding));
   if (lasting) return { state: 'blocked', reason: lasting.message };
-  if (blockers[0]) return { ...waiting, held: { reason: blockers[0].message, brokers: deadDependencies(moves) } };
+  if (blockers[0])
+    return { ...waiting, held: { reason: blockers[0].message, brokers: deadDependencies(unmoved, seen) } };
   if (starting && turn.sick !== undefined && !unmoved.some((course) => repairs(course, seen))) {
     return { ...waiting, awaits: { reason: turn.sick, alert: 'sick' } };
   }
@@ -47,13 +48,12 @@ export function dispatch(
 
 function pickWave(courses: readonly Course[], { may, load, throttle, seen, now }: Turn): Flight[] {
   const allowed = courses.some((course) => added(course).length > 0) ? may.copy : may.move;
-  return allowed
-    ? nextWave(
-        courses.map((course) => launch(course, seen, now)),
-        load,
-        throttle,
-      )
-    : [];
+  if (!allowed) return [];
+  // The partitions that are nearest to losing their last copy go first.
+  const candidates = courses
+    .map((course) => launch(course, seen, now))
+    .sort((a, b) => a.sources.length - b.sources.length);
+  return nextWave(candidates, load, throttle);
 }
 
 /** Whether it gets rid of a replica that is dead or behind. */

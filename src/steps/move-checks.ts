@@ -1,6 +1,6 @@
 import { uniq } from 'es-toolkit';
-import type { BrokerId, Partition } from '../domain/cluster.ts';
-import { roomOn } from '../domain/disk.ts';
+import type { BrokerId, Partition, TopicPartition } from '../domain/cluster.ts';
+import { isCordoned, roomOn } from '../domain/disk.ts';
 import { blocker, type Finding, warning } from '../domain/findings.ts';
 import { added, type Course } from '../domain/flight.ts';
 import { dirsOf, isLive, partitionBytes, resourceKey, type Seen, topicResource, without } from '../domain/seen.ts';
@@ -21,18 +21,17 @@ export const checkMoves = (moves: Moves): Finding[] =>
   [checkRights, checkMinIsr, checkReplicas, checkDisks].flatMap((check) => check(moves));
 
 /** The brokers that these moves cannot finish without, and that are down. */
-export function deadDependencies({ topic, courses, seen }: Pick<Moves, 'topic' | 'courses' | 'seen'>): BrokerId[] {
-  const needed = ({ partition, from, to }: Course) => {
-    const state = seen.topics.get(topic)?.partitions[partition];
-    return state && isOffline(state, seen) ? [...from, ...to] : to;
-  };
+export function deadDependencies(courses: readonly Course[], seen: Seen): BrokerId[] {
+  const needed = (course: Course) => (isOffline(seen, course) ? [...course.from, ...course.to] : course.to);
   return uniq(courses.flatMap(needed))
     .filter((broker) => !isLive(seen, broker))
     .sort((a, b) => a - b);
 }
 
-export const isOffline = ({ leader, isr }: Partition, seen: Seen): boolean =>
-  leader === undefined || !isr.some((broker) => isLive(seen, broker));
+export function isOffline(seen: Seen, { topic, partition }: TopicPartition): boolean {
+  const state = seen.topics.get(topic)?.partitions[partition];
+  return state !== undefined && (state.leader === undefined || !state.isr.some((broker) => isLive(seen, broker)));
+}
 
 function checkRights({ topic, courses, seen, throttled }: Moves): Finding[] {
   if (!throttled || !courses.some((course) => added(course).length > 0)) return [];
@@ -73,14 +72,14 @@ function checkReplicas(moves: Moves): Finding[] {
       return state && test(course, state) ? [course.partition] : [];
     });
 
-  const offline = where((_, state) => isOffline(state, seen));
+  const offline = where((course) => isOffline(seen, course));
   if (offline.length > 0) {
     const message = `${partitionsNamed(offline)} ${agree(offline, 'is', 'are')} offline, and an offline partition is never moved. Bring its broker back first.`;
     return [blocker('offline', topic, message)];
   }
   // A mere reorder ends inside the request, whoever is dead or behind.
   const changing = courses.filter(({ from, to }) => from.length !== to.length || without(to, from).length > 0);
-  const dead = deadDependencies({ ...moves, courses: changing });
+  const dead = deadDependencies(changing, seen);
   if (dead.length > 0) {
     const message = `the change depends on ${named('broker', dead)}, which ${agree(dead, 'is', 'are')} down. Try again once it is back, or drain it.`;
     return [blocker('broker-down', topic, message)];
@@ -118,6 +117,16 @@ export function bytesByTarget({
 function checkDisks(moves: Moves): Finding[] {
   const { topic, courses, seen, maxDisk, incoming } = moves;
   const received = [...bytesByTarget(moves)].filter(([broker]) => isLive(seen, broker));
+  const cordoned = received.map(([broker]) => broker).filter((broker) => isCordoned(seen, broker));
+  if (cordoned.length > 0) {
+    return [
+      blocker(
+        'cordoned',
+        topic,
+        `${named('broker', cordoned)} ${agree(cordoned, 'is', 'are')} cordoned, and must receive nothing.`,
+      ),
+    ];
+  }
   const leaders = courses.flatMap((course) =>
     added(course).length > 0 ? (seen.topics.get(topic)?.partitions[course.partition]?.leader ?? []) : [],
   );

@@ -3,6 +3,7 @@ import { sumBy, uniq } from 'es-toolkit';
 import { z } from 'zod';
 import { Finding } from '../domain/findings.ts';
 import { added } from '../domain/flight.ts';
+import { Vacates } from '../domain/job.ts';
 import { Pacing } from '../domain/pacing.ts';
 import { kindOf, Step } from './kinds.ts';
 import { bytesToCopy, coursesOf, type Reassign } from './reassign.ts';
@@ -26,7 +27,8 @@ export const Outline = z.object({
   /** Selected topics that are already as asked. */
   unchanged: z.array(z.string()),
   /** No plan that reaches the goal can copy less. */
-  leastBytes: z.number().optional(),
+  least: z.object({ unit: z.enum(['bytes', 'replicas']), amount: z.number() }).optional(),
+  vacates: Vacates.optional(),
   brokers: z.array(z.object({ id: z.int(), rack: z.string().optional(), before: Share, after: Share })),
   pacing: Pacing,
   /** The options that are less careful than the cluster's defaults. */

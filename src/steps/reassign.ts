@@ -1,5 +1,6 @@
 import { sumBy, uniq } from 'es-toolkit';
 import { z } from 'zod';
+import { Replicas } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
 import { added, type Course, type Flight, measure } from '../domain/flight.ts';
 import type { Run } from '../domain/job.ts';
@@ -14,8 +15,8 @@ import type { StepKind } from './step.ts';
 export const Reassign = z.object({
   kind: z.literal('reassign'),
   topic: z.string(),
-  from: z.array(z.array(z.int())),
-  to: z.array(z.array(z.int())),
+  from: z.array(Replicas),
+  to: z.array(Replicas),
   bytes: z.array(z.number()),
 });
 export type Reassign = z.infer<typeof Reassign>;
@@ -80,7 +81,7 @@ export const reassign: StepKind<Reassign> = {
 
   describe(step) {
     const courses = coursesOf(step);
-    const factor = (lists: number[][]) => list(uniq(lists.map(({ length }) => length)).sort((a, b) => a - b));
+    const factor = (lists: Replicas[]) => list(uniq(lists.map(({ length }) => length)).sort((a, b) => a - b));
     if (courses.some(({ from, to }) => from.length !== to.length)) {
       return `replicas ${factor(step.from)} → ${factor(step.to)}`;
     }

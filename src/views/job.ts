@@ -1,5 +1,5 @@
 import { sumBy } from 'es-toolkit';
-import { copiedBytes, finishedTasks, hasEnded, type Job, runsOf } from '../domain/job.ts';
+import { copiedBytes, finishedTasks, hasEnded, type Job, runsOf, succeeded } from '../domain/job.ts';
 import { showTime } from '../domain/time.ts';
 import { type Action, bar, line, type Part, type View } from '../domain/view.ts';
 import { bytes, count, duration, list, percent, rate } from '../domain/wording.ts';
@@ -91,8 +91,7 @@ export function outcome(job: Job): Part[] {
     return [line({ strong: 'Cancelled' }, ...by, '. Nothing was changed.')];
 
   const unreached = totals.tasks - finishedTasks(job);
-  const verdict =
-    tally.done === totals.tasks && totals.blocked === 0 ? 'Done' : tally.done > 0 ? 'Partly done' : 'Not done';
+  const verdict = succeeded(job) ? 'Done' : tally.done > 0 ? 'Partly done' : 'Not done';
   const took = duration(endedAt - (startedAt ?? endedAt));
   const counts = dotted(
     `${count(tally.done, 'topic')} changed`,
@@ -142,6 +141,7 @@ export function followUps(job: Job): Action[] {
           },
         ]
       : []),
+    ...(job.followUp === undefined ? [] : [{ label: 'Plan for what is left', words: job.followUp }]),
     ...(changed ? [{ label: 'Undo', words: `undo ${id}` }] : []),
   ];
 }

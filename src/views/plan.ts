@@ -28,6 +28,9 @@ export function planCard(plan: Plan, cluster: string, job: Job | undefined, now:
     line(cost(plan, timing)),
     ...schedule(plan, timing, now),
     ...(looser.length > 0 ? [line({ strong: 'Less careful than the default' }, ` ${looser.join(' ')}`)] : []),
+    ...(pacing.urgent
+      ? [line({ strong: 'Urgent' }, ' It goes first, ignores the change window, and pauses other jobs.')]
+      : []),
     ...permanent.map((why) => line({ strong: 'Cannot be undone' }, ` ${why}`)),
   ];
   return {
@@ -60,18 +63,23 @@ function counts({ tasks, unchanged, findings }: Plan): string {
   );
 }
 
-function cost({ tasks, leastBytes, pacing }: Plan, { workMs }: Estimate): string {
-  const copied = sumBy(tasks, copyBytesOf);
-  if (!tasks.some((task) => copiesOf(task) > 0)) return 'Copies nothing';
-  const least =
-    leastBytes === undefined
-      ? ''
-      : leastBytes >= copied
-        ? ', the least possible'
-        : `; no plan can do with less than ${bytes(leastBytes)}`;
+function cost({ tasks, least, pacing }: Plan, { workMs }: Estimate): string {
+  const copied = { bytes: sumBy(tasks, copyBytesOf), replicas: sumBy(tasks, copiesOf) };
+  if (copied.replicas === 0) return 'Copies nothing';
+  const shown = (unit: keyof typeof copied, amount: number) =>
+    unit === 'bytes' ? bytes(amount) : count(Math.ceil(amount), 'replica');
+  const units =
+    least?.unit === 'replicas' || copied.bytes === 0
+      ? `${shown('replicas', copied.replicas)}${copied.bytes > 0 ? ` (${bytes(copied.bytes)})` : ''}`
+      : bytes(copied.bytes);
+  const bound = !least
+    ? ''
+    : Math.ceil(least.amount) >= copied[least.unit]
+      ? ', the least possible'
+      : `; no plan can do with less than ${shown(least.unit, least.amount)}`;
   const { throttle, parallel } = pacing;
   return dotted(
-    `Copies ${bytes(copied)}${least}`,
+    `Copies ${units}${bound}`,
     throttle === null ? 'unthrottled' : `about ${duration(workMs)} at ${rate(throttle)} per broker`,
     tasks.length > 1 &&
       (parallel === 1
@@ -132,9 +140,9 @@ export function brokerTable(brokers: Plan['brokers'], most = MOST_BROKERS): Part
   return [{ table: [['Broker', 'before', 'after', ...(measure === 'bytes' ? ['replicas'] : [])], ...rows] }, ...rest];
 }
 
-const planData = ({ tasks, findings, unchanged, notes, brokers, pacing, leastBytes }: Plan, { workMs }: Estimate) => ({
+const planData = ({ tasks, findings, unchanged, notes, brokers, pacing, least }: Plan, { workMs }: Estimate) => ({
   copyBytes: sumBy(tasks, copyBytesOf),
-  leastBytes,
+  least,
   estimateMs: Math.round(workMs),
   topics: tasks.map((task) => ({ name: task.name, change: describeTask(task), copyBytes: copyBytesOf(task) })),
   unchanged,

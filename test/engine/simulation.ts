@@ -76,6 +76,15 @@ export async function simulate(seed: number, events: number) {
     approve,
     'go back': async () =>
       `${await say(`${pick(['undo', 'retry'])} ${job()}`, REQUESTER)}; ${await say(`approve ${lastJob || 1}`, APPROVER)}`,
+    async reshape() {
+      const words = pick([
+        'rebalance',
+        'elect',
+        `drain ${pick(BROKERS)}`,
+        `drain ${pick(BROKERS)} urgent=yes reason=fire`,
+      ]);
+      return `${await say(words, REQUESTER)}; ${await say(`approve ${lastJob || 1}`, APPROVER)}`;
+    },
     'approve wrongly': () => say(`approve ${job()}`, pick([REQUESTER, 'UBYSTANDER'])),
     steer: () =>
       say(
@@ -112,6 +121,7 @@ export async function simulate(seed: number, events: number) {
     'revive',
     'crash',
     'go back',
+    'reshape',
   ];
 
   try {
@@ -171,10 +181,15 @@ async function judgeMove({ cluster, store }, jobs, { topic: name, partition, rep
     'went to a namesake': task.topics[0].id === topic.id,
     'came before the snapshot': (await store.snapshot(owner.id)) !== undefined,
     'was not throttled': added.every(
-      (id) => cluster.rateOn('follower', topic, partition, id) <= owner.throttle + 5 * MB,
+      (id) =>
+        cluster.rateOn('follower', topic, partition, id) <=
+        Math.max(...copiers.map(({ throttle }) => throttle)) + 5 * MB,
     ),
     'was beside another job':
-      added.length === 0 || copiers.length === 1 || owner.work.runs.some((run) => run.sent?.tries > 1),
+      added.length === 0 ||
+      copiers.length === 1 ||
+      owner.pacing.urgent ||
+      owner.work.runs.some((run) => run.sent?.tries > 1),
     'left no replica in sync': replicas === null || added.length > 0 || replicas.some((id) => state.isr.includes(id)),
   };
   return Object.keys(rules)
@@ -190,12 +205,12 @@ async function judgeEnd(world, jobs, meddled) {
     for (const { at, task, outcome, stepsStarted } of eventsOf(await world.store.events(job.id), 'finished')) {
       const { name } = tasks[task];
       if (stepsStarted > 0 && at >= (lastWord.get(name)?.at ?? 0))
-        lastWord.set(name, { at, outcome, step: reassignsOf(tasks[task])[0] });
+        lastWord.set(name, { at, outcome, steps: reassignsOf(tasks[task]) });
     }
   }
-  for (const [name, { outcome, step }] of lastWord) {
-    if (meddled.has(name) || !step) continue;
-    const ends = outcome === 'done' ? [step.to] : [step.to, step.from];
+  for (const [name, { outcome, steps }] of lastWord) {
+    if (meddled.has(name) || steps.length === 0) continue;
+    const ends = outcome === 'done' ? [steps.at(-1).to] : steps.flatMap(({ from, to }) => [from, to]);
     const halfway = world.cluster
       .replicas(name)
       .filter((replicas, partition) => !ends.some((end) => same(end[partition] ?? replicas, replicas)));

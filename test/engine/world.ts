@@ -82,7 +82,12 @@ export async function createWorld({
   const policy = { ...POLICY, ...overrides };
   const shared = { now: () => cluster.now, log: pino({ level: 'silent' }) };
   const clusters = [{ policy, kafka: async () => kafka, id: async () => 'model' }];
-  const service = createService({ ...shared, clusters, store: async () => store });
+  const service = createService({
+    ...shared,
+    clusters,
+    store: async () => store,
+    readFile: async (path) => world.files[path],
+  });
 
   /** A process, which does nothing more once a hook has thrown a `Crash`. */
   function spawn(hooks = world) {
@@ -150,6 +155,7 @@ export async function createWorld({
     spawn,
     step,
     close: () => store.close(),
+    files: {},
     unattended: [],
     beforeWrite: undefined,
     afterWrite: undefined,
@@ -166,8 +172,8 @@ export async function createWorld({
       }
       return { ...reply, text: textOf(reply.view) };
     },
-    async plan(words) {
-      const { plan, view } = await service.ask(words, { actor: REQUESTER, dryRun: true });
+    async plan(words, actor = REQUESTER) {
+      const { plan, view } = await service.ask(words, { actor, dryRun: true });
       const blocked = plan.findings
         .filter(({ level }) => level === 'blocker')
         .map(({ subject, code }) => `${subject} ${code}`);

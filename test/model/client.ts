@@ -160,7 +160,7 @@ function logDirs(cluster, id, only) {
     if (size !== undefined) sizes.set(topic, (sizes.get(topic) ?? new Map()).set(partition, size));
   }
   const volume = { totalBytes: broker.totalBytes, usableBytes: broker.totalBytes - broker.otherBytes };
-  return { ok: true, value: [{ path: '/data', offline: false, volume, sizes }] };
+  return { ok: true, value: [{ path: '/data', offline: false, volume, sizes }, ...(broker.moreDirs ?? [])] };
 }
 
 function settingsOf(cluster, { brokers, topics, defaultSettings }, { type, name }, keys) {

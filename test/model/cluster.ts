@@ -56,6 +56,7 @@ export class ModelCluster {
   start(id) {
     Object.assign(this.brokers.get(id), { up: true, listed: true });
     for (const [, state] of this.partitions()) {
+      if (state.isr.length === 0 && state.replicas.includes(id)) state.isr = [id];
       if (state.leader === undefined && state.isr.includes(id)) state.leader = id;
     }
     this.onChange();

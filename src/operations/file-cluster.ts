@@ -1,0 +1,73 @@
+import { mapValues, range } from 'es-toolkit';
+import type { BrokerId, Layout, LogDir, Right, Topic } from '../domain/cluster.ts';
+import type { ClusterFile } from '../domain/cluster-file.ts';
+import { Refusal } from '../domain/errors.ts';
+import type { Answer, Kafka } from '../domain/kafka.ts';
+
+const EVERY_RIGHT = new Set<Right>(['read', 'describe', 'alter', 'describeConfigs', 'alterConfigs']);
+const BOUNDLESS = { totalBytes: Number.MAX_SAFE_INTEGER, usableBytes: Number.MAX_SAFE_INTEGER };
+
+export const NOT_CHECKED_IN_A_FILE =
+  'Planned from a file, so these checks were not run: other moves, lagging and offline replicas, disk headroom, rights, readers, and any settings that the file lacks.';
+
+/** A cluster file as a healthy cluster that can only be read. A broker that only replicas name is taken to be down. */
+export function clusterInFile(name: string, file: ClusterFile): Kafka {
+  const entries = [...file.partitions.values()].flatMap((topic) => [...topic.values()]);
+  const listed =
+    file.brokers ??
+    [...new Set(entries.flatMap(({ replicas }) => replicas))].map((id) => ({
+      id,
+      rack: undefined,
+      settings: undefined,
+    }));
+  const sizes = new Map(listed.map(({ id }) => [id, new Map<string, Map<number, number>>()]));
+  if (sizes.size < listed.length) throw new Refusal(`${name} lists a broker twice.`);
+
+  const topics = new Map<string, Topic>();
+  for (const [topic, known] of file.partitions) {
+    const partitions = range(known.size).map((partition) => {
+      const entry = known.get(partition);
+      if (!entry) throw new Refusal(`${name} lacks partition ${partition} of ${topic}, and --from needs whole topics.`);
+      const isr = entry.replicas.filter((broker) => sizes.has(broker));
+      // Only the leader's size is ever asked for.
+      const held = isr[0] === undefined ? undefined : sizes.get(isr[0]);
+      held?.set(topic, (held.get(topic) ?? new Map<number, number>()).set(partition, entry.bytes ?? 0));
+      return { leader: isr[0], replicas: entry.replicas, isr };
+    });
+    topics.set(topic, { name: topic, id: topic, partitions, rights: EVERY_RIGHT });
+  }
+
+  const brokers = listed.map(({ id, rack }) => ({ id, rack: rack ?? undefined })).sort((a, b) => a.id - b.id);
+  const layout: Layout = { clusterId: name, brokers, topics };
+  const settings = new Map<string, Record<string, string> | undefined>([
+    ...listed.map((broker) => [`broker:${broker.id}`, broker.settings] as const),
+    ...(file.topics ?? []).map((topic) => [`topic:${topic.name}`, topic.settings] as const),
+  ]);
+  const dirsOf = (broker: BrokerId): Answer<LogDir[]> => ({
+    ok: true,
+    value: [{ path: name, offline: false, volume: BOUNDLESS, sizes: sizes.get(broker) ?? new Map() }],
+  });
+  const readOnly = () => Promise.reject(new Refusal(`${name} is a file, and cannot be changed.`));
+  return {
+    layout: () => Promise.resolve(layout),
+    moves: () => Promise.resolve([]),
+    logDirs: (ids) => Promise.resolve(new Map(ids.map((id) => [id, dirsOf(id)]))),
+    settings: (resources) =>
+      Promise.resolve(
+        resources.map((resource) => ({
+          ok: true,
+          value: mapValues(settings.get(`${resource.type}:${resource.name}`) ?? {}, (value) => ({ value, own: true })),
+        })),
+      ),
+    clusterRights: () => Promise.resolve(EVERY_RIGHT),
+    groups: () => Promise.resolve([]),
+    committed: () => Promise.resolve(new Map()),
+    endOffsets: () => Promise.resolve([]),
+    reassign: readOnly,
+    configure: readOnly,
+    addPartitions: readOnly,
+    elect: readOnly,
+    commit: readOnly,
+    close: () => Promise.resolve(),
+  };
+}
