@@ -4,7 +4,14 @@ import { Refusal, Unreachable } from '../domain/errors.ts';
 const TIMEOUT_MS = 3000;
 
 /** Redis is back within a second of its return, however long it was away. */
-export const RECONNECTING: RedisOptions = { retryStrategy: () => 500, connectTimeout: TIMEOUT_MS };
+export const RETRY_MS = 500;
+
+export const RECONNECTING: RedisOptions = {
+  retryStrategy: () => RETRY_MS,
+  connectTimeout: TIMEOUT_MS,
+  // It needs INFO, which a managed Redis may hide.
+  enableReadyCheck: false,
+};
 
 /** Says where, and never with what password. */
 export function explain(url: string, error: unknown): Error {

@@ -2,7 +2,7 @@ import { Queue, Worker } from 'bullmq';
 import { memoize } from 'es-toolkit';
 import { Redis } from 'ioredis';
 import type { Log, Queues } from '../engine/ports.ts';
-import { RECONNECTING } from './connection.ts';
+import { RECONNECTING, RETRY_MS } from './connection.ts';
 import type { RedisAccess } from './store.ts';
 
 /** A killed worker's turn passes on within these two, where BullMQ's defaults take a minute. */
@@ -14,7 +14,8 @@ const MOST_STALLS = 1_000_000;
 export function openQueues({ url, prefix }: RedisAccess, log: Log): Queues & { close(): Promise<void> } {
   const quietly = (error: unknown) => log.debug({ err: error }, 'queue error');
   const connection = new Redis(url, { ...RECONNECTING, maxRetriesPerRequest: null }).on('error', quietly);
-  const options = { connection, prefix: `${prefix}:bull` };
+  // Where INFO is hidden, the version check would leave every queue dead.
+  const options = { connection, prefix: `${prefix}:bull`, skipVersionCheck: true };
   const opened: Queue[] = [];
   const queueNamed = memoize((name: string) => {
     const queue = new Queue(name, options).on('error', quietly);
@@ -43,6 +44,7 @@ export function openQueues({ url, prefix }: RedisAccess, log: Log): Queues & { c
         lockDuration: LOCK_MS,
         stalledInterval: STALL_CHECK_MS,
         maxStalledCount: MOST_STALLS,
+        runRetryDelay: RETRY_MS,
       });
       worker
         .on('error', quietly)

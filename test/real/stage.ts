@@ -74,6 +74,12 @@ export async function configure(subject, settings) {
   );
 }
 
+/** Steward never raises an operator's rate, so copies to this broker lag behind the rest. */
+export async function slowDown(broker) {
+  await configure(broker, { [FOLLOWER_RATE]: '1000' });
+  await soon(() => ownSettings(broker)).toEqual({ [broker]: { [FOLLOWER_RATE]: '1000' } });
+}
+
 /** Someone else's throttled move of a topic's first partition. */
 export async function moveByHand(topic, replicas) {
   await configure(topic, { [LEADER_LIST]: '*', [FOLLOWER_LIST]: '*' });
@@ -107,6 +113,11 @@ async function restoreCluster(topics) {
   await Promise.all(cluster.brokerIds.map(cluster.startBroker));
   await eventually(() => deleteTopics(cluster.bootstrap, topics));
   await Promise.all(cluster.brokerIds.map((id) => configure(id, { [LEADER_RATE]: null, [FOLLOWER_RATE]: null })));
+  await eventually(async () => {
+    const partitions = [...(await kafka.layout()).topics.values()].flatMap((topic) => topic.partitions);
+    expect(partitions.filter(({ replicas, isr }) => isr.length < replicas.length)).toEqual([]);
+    await kafka.groups();
+  });
 }
 
 function conversation(slack) {
@@ -118,7 +129,7 @@ function conversation(slack) {
       return found;
     });
   const onCard = (card, words) => find(() => [slack.latest(card)], words);
-  const inThread = (card, words) => find(() => [slack.latest(card), ...slack.replies(card)].slice(1), words);
+  const inThread = (card, words) => find(() => slack.replies(card), words);
   const privately = (user, words) => find(() => slack.ephemerals(user), words);
   const tell = (words, user = 'UAPPROVER') => slack.command(user, `/kafka ${words}`);
 
