@@ -6,6 +6,9 @@ import { type Message, type Modal, onTheWire } from './workspace.ts';
 
 const channelName = (id: ChannelId) => (channels[id].isPrivate ? 'privategroup' : channels[id].name);
 
+/** Slack's composer makes links of its own accord. Here a test writes one as Slack would send it: `<url|label>`. */
+const ESCAPED_LINK = /&lt;(https?:\/\/[^\s|]+\|\S+?)&gt;/g;
+
 export function slashCommand(user: UserId, channel: ChannelId, command: string, text: string) {
   return {
     api_app_id: bot.appId,
@@ -17,7 +20,7 @@ export function slashCommand(user: UserId, channel: ChannelId, command: string, 
     user_id: user,
     user_name: users[user].handle,
     command,
-    text: escapeEntities(text),
+    text: escapeEntities(text).replace(ESCAPED_LINK, '<$1>'),
   };
 }
 
