@@ -1,0 +1,64 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import kafkajs from 'kafkajs';
+import { expect, onTestFinished } from 'vitest';
+import { cluster, soon } from './stage.ts';
+
+export const clients = () =>
+  new kafkajs.Kafka({
+    brokers: cluster.bootstrap,
+    logLevel: kafkajs.logLevel.NOTHING,
+    retry: { initialRetryTime: 100, maxRetryTime: 1000, retries: 8 },
+  });
+
+/** A live group that sees new partitions only when it joins. */
+export async function startReader(groupId, topic, onValue = () => undefined) {
+  const options = { sessionTimeout: 10_000, heartbeatInterval: 500, maxWaitTimeInMs: 200, metadataMaxAge: 600_000 };
+  const consumer = clients().consumer({ groupId, allowAutoTopicCreation: false, ...options });
+  onTestFinished(() => consumer.disconnect());
+  await consumer.subscribe({ topic, fromBeginning: true });
+  await consumer.run({
+    eachBatch: async ({ batch }) => batch.messages.forEach(({ value }) => onValue(value.toString('latin1', 0, 20))),
+  });
+  return consumer;
+}
+
+/** An application that writes with acks=all and reads back. What it returns checks that no acknowledged record is lost. */
+export async function startWitness(topic) {
+  const [acknowledged, received] = [[], new Set()];
+  await startReader(`${topic}-witness`, topic, (value) => received.add(value));
+  const createPartitioner = kafkajs.Partitioners.DefaultPartitioner;
+  const producer = clients().producer({ allowAutoTopicCreation: false, createPartitioner });
+  await producer.connect();
+
+  let writing = true;
+  async function write() {
+    for (let n = 0; writing; n++) {
+      const value = `record ${n}`;
+      await producer.send({ topic, acks: -1, messages: [{ value }] }).then(
+        () => acknowledged.push(value),
+        () => undefined,
+      );
+      await sleep(100);
+    }
+    await producer.disconnect();
+  }
+  const written = write();
+  const stop = () => {
+    writing = false;
+    return written;
+  };
+  onTestFinished(stop);
+
+  return async function expectNothingLost() {
+    const earlier = acknowledged.length;
+    await soon(() => acknowledged.length).toBeGreaterThan(earlier);
+    await stop();
+    await soon(() => acknowledged.filter((value) => !received.has(value))).toEqual([]);
+
+    // The live reader may have read a record before a change of leader lost it.
+    const kept = new Set();
+    await startReader(`${topic}-afterwards`, topic, (value) => kept.add(value));
+    await soon(() => acknowledged.filter((value) => !kept.has(value))).toEqual([]);
+    expect(acknowledged.length).toBeGreaterThan(1);
+  };
+}
