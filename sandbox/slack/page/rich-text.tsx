@@ -16,7 +16,8 @@ export function RichText({ paragraphs }: { paragraphs: Paragraph[] }) {
     channel: ({ id }) => <span className="mention">#{nameOf(id)}</span>,
     date: ({ timestamp, format }) => formatDate(Number(timestamp), format),
   };
-  return <Message name="" logo="" theme="light" withoutWrapper blocks={blocks} hooks={hooks} />;
+  // The library keeps what it has drawn until the blocks change, whatever the hooks say.
+  return <Message key={user} name="" logo="" theme="light" withoutWrapper blocks={blocks} hooks={hooks} />;
 }
 
 export function Spans({ spans }: { spans: Span[] }) {
