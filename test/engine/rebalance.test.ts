@@ -14,7 +14,8 @@ const replicaCounts = (world) =>
 const leaderCounts = (world) => Object.values(countBy(states(world), ({ leader }) => leader));
 const bytesOn = (world, id) => states(world).reduce((sum, { sizes }) => sum + (sizes.get(id) ?? 0), 0);
 /** Thirty topics of unlike sizes, on the first four brokers. */
-const skewed = () => range(30).map((n) => ({ name: `t${n}`, assignment: ring(8, 2, 4), bytes: 100 * MB + 37_000_003 * n }));
+const skewed = () =>
+  range(30).map((n) => ({ name: `t${n}`, assignment: ring(8, 2, 4), bytes: 100 * MB + 37_000_003 * n }));
 
 describe('rebalance', () => {
   it('brings a new broker in with the fewest copies, and a second run moves nothing', async () => {

@@ -1,0 +1,98 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { countBy, median, partition, range } from 'es-toolkit';
+import { execa } from 'execa';
+import { PROGRAM } from '../sandbox/steward.ts';
+import { openWorkspace } from '../sandbox/workspace.ts';
+import { bytes } from '../src/domain/wording.ts';
+import { rebalance } from '../src/placement/rebalance/rebalance.ts';
+import { type Cluster, clusterOf } from './clusters.ts';
+import { printTable, printTarget, seconds, timed } from './report.ts';
+import { type Verdict, verdictOn } from './rules.ts';
+
+const TOLERANCE = 0.05;
+const CLUSTERS = 100;
+const RUNS = 5;
+const REPORT_MEMORY = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
+
+const verdictFor = (cluster: Cluster) =>
+  verdictOn(cluster, rebalance(cluster.sites, [], cluster.pieces, TOLERANCE), TOLERANCE);
+
+/** How often a rebalance misses each of its rules, on generated clusters of 6 to 300 brokers. */
+export function rules(seed: number): void {
+  const [fine, coarse] = partition(
+    range(CLUSTERS).map((n) => verdictFor(clusterOf(seed + n))),
+    (verdict) => verdict.fine,
+  );
+  const row = (name: string, verdicts: Verdict[]) => {
+    const missed = Object.entries(
+      countBy(
+        verdicts.flatMap((verdict) => verdict.missed),
+        (rule) => rule,
+      ),
+    );
+    const ratios = verdicts.flatMap(({ copied, bound }) => (bound > 0 ? copied / bound : []));
+    return [
+      name,
+      verdicts.length,
+      median(ratios).toFixed(3),
+      Math.max(...ratios).toFixed(3),
+      missed.map(([rule, times]) => `${rule} ${times}`).join(', ') || 'none',
+    ];
+  };
+  printTable('Generated clusters', [
+    ['partitions', 'clusters', 'copied over the bound: median', 'worst', 'rules missed'],
+    row('all within 5% of a share', fine),
+    row('some larger', coarse),
+  ]);
+  const hard = [...fine, ...coarse].filter(({ missed }) =>
+    missed.some((rule) => ['faults', 'racks', 'bound'].includes(rule)),
+  );
+  printTarget('clusters that break a hard rule or the bound', hard.length, 'at most', 0);
+  printTarget(
+    'fine-grained clusters outside their bands',
+    fine.filter(({ missed }) => missed.includes('bands')).length,
+    'at most',
+    0,
+  );
+}
+
+/** The whole program, from a file of 100 brokers and 10 new ones to a written plan. */
+export async function fromFile(seed: number): Promise<void> {
+  const [small, large] = [await planFile(seed, 20_000), await planFile(seed, 200_000)];
+  printTable('rebalance --from, 100 brokers and 10 new ones', [
+    ['partitions', 'Node parsing the file', 'Steward', 'memory', 'copied over the bound', 'rules missed'],
+    ...[small, large].map(({ partitions, parseMs, ms, memory, verdict }) => [
+      partitions,
+      seconds(parseMs),
+      seconds(ms),
+      bytes(memory),
+      (verdict.copied / verdict.bound).toFixed(3),
+      verdict.missed.join(', ') || 'none',
+    ]),
+  ]);
+  printTarget('times Node parsing the file', large.ms / large.parseMs, 'at most', 10);
+  printTarget('times the smaller cluster', large.ms / small.ms, 'at most', 15);
+  printTarget('GB resident', large.memory / 1e9, 'at most', 1);
+  printTarget('rules missed', large.verdict.missed.length, 'at most', 0);
+}
+
+async function planFile(seed: number, partitions: number) {
+  const shape = { brokers: 100, added: 10, partitions, racks: 3, unevenRacks: false, replicaCounts: [3] };
+  const cluster = clusterOf(seed, { ...shape, sizes: 'lognormal', layout: 'scattered' });
+  const workspace = openWorkspace('bench');
+  const brokers = cluster.sites.map(({ id, rack }) => ({ id, rack }));
+  const entries = cluster.pieces.map(({ isr, ...entry }) => entry);
+  await writeFile(join(workspace.dir, 'cluster.json'), JSON.stringify({ version: 1, brokers, partitions: entries }));
+
+  const node = (...args: string[]) => execa(process.execPath, args, { cwd: workspace.dir, env: {}, extendEnv: false });
+  const plan = [PROGRAM, 'rebalance', '--from', 'cluster.json', '--out', 'plan.json'];
+  const times = { parse: [] as number[], plan: [] as number[] };
+  for (let run = 0; run < RUNS; run++) {
+    times.parse.push(await timed(() => node('-e', 'JSON.parse(fs.readFileSync("cluster.json", "utf8"))')));
+    times.plan.push(await timed(() => node(...plan)));
+  }
+  const memory = 1024 * Number((await node('--import', REPORT_MEMORY, ...plan)).stderr);
+  await workspace.close();
+  return { partitions, parseMs: median(times.parse), ms: median(times.plan), memory, verdict: verdictFor(cluster) };
+}

@@ -1,0 +1,98 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { sumBy } from 'es-toolkit';
+import { execa } from 'execa';
+import which from 'which';
+import { stringify } from 'yaml';
+import { bytes } from '../src/domain/wording.ts';
+import { printTable, printTarget, seconds } from './report.ts';
+import { businessTopics, converse, type Stage } from './stage.ts';
+
+const APACHE_TOOL = 'org.apache.kafka.tools.reassign.ReassignPartitionsCommand';
+
+/** A sixth broker joins five that hold the topics at two replicas. */
+export async function rebalance(stage: Stage, seed: number): Promise<void> {
+  const topics = businessTopics(seed, 210e6, 5);
+  let least = NaN;
+  const terminal = await stage.trial(topics, async () => {
+    least = (JSON.parse(await stage.steer('rebalance', '--dry-run', '--json')) as { least: { amount: number } }).least
+      .amount;
+    return () => stage.steer('rebalance', '--yes');
+  });
+  const serve = await stage.steward.serve();
+  const slack = await stage.trial(topics, () => Promise.resolve(() => converse(stage.slack, 'rebalance')));
+  await serve.end('SIGTERM');
+  const apache = await stage.trial(topics, () => apacheTool(stage, topics));
+  const topicctl = which.sync('topicctl', { nothrow: true })
+    ? await stage.trial(topics, () => tunedTopicctl(stage))
+    : undefined;
+
+  const rows = Object.entries({
+    'Steward, terminal': terminal,
+    'Steward, Slack': slack,
+    "Apache's tool": apache,
+    'topicctl, tuned': topicctl,
+  });
+  const ends = ({ loads }: typeof terminal) => loads.map(({ after }) => after.bytes);
+  printTable(
+    `A sixth broker: 20 topics of 6 partitions, 210 MB at 2 replicas. Steward's lower bound is ${bytes(least)}`,
+    [
+      ['', 'time', 'copied', 'brokers end at', 'short of a rack'],
+      ...rows.flatMap(([name, trial]) =>
+        trial
+          ? [
+              [
+                name,
+                seconds(trial.ms),
+                bytes(trial.copiedBytes),
+                `${bytes(Math.min(...ends(trial)))} to ${bytes(Math.max(...ends(trial)))}`,
+                trial.shortOfRacks.length,
+              ],
+            ]
+          : [],
+      ),
+    ],
+  );
+  const share = sumBy(ends(terminal), (size) => size) / 6;
+  if (topicctl) printTarget('times faster than topicctl', topicctl.ms / Math.max(terminal.ms, slack.ms), 'at least', 5);
+  else console.log('topicctl is not on the PATH, and is left out.');
+  printTarget(
+    'furthest from a fair share, in percent',
+    100 * Math.max(...ends(terminal).map((size) => Math.abs(size / share - 1))),
+    'at most',
+    5,
+  );
+  printTarget('MB copied', terminal.copiedBytes / 1e6, 'at most', 71);
+}
+
+async function apacheTool({ cluster, steward }: Stage, topics: readonly { name: string }[]) {
+  const [asked, proposed] = [join(steward.dir, 'topics.json'), join(steward.dir, 'proposed.json')];
+  await writeFile(asked, JSON.stringify({ version: 1, topics: topics.map(({ name }) => ({ topic: name })) }));
+  const tool = (...args: string[]) =>
+    cluster.tool(APACHE_TOOL, ['--bootstrap-server', cluster.bootstrap.join(), ...args]);
+  return async () => {
+    const printed = await tool(
+      '--generate',
+      '--topics-to-move-json-file',
+      asked,
+      '--broker-list',
+      cluster.brokerIds.join(),
+    );
+    await writeFile(proposed, printed.trim().split('\n').at(-1) ?? '');
+    await tool('--execute', '--reassignment-json-file', proposed);
+  };
+}
+
+async function tunedTopicctl({ cluster, steward }: Stage) {
+  const config = {
+    meta: { name: 'bench', environment: 'dev', region: 'local' },
+    spec: { bootstrapAddrs: cluster.bootstrap },
+  };
+  await writeFile(join(steward.dir, 'cluster.yaml'), stringify(config));
+  await mkdir(join(steward.dir, 'topics'), { recursive: true });
+  const topicctl = (...args: string[]) =>
+    execa('topicctl', [...args, '--cluster-config', 'cluster.yaml'], { cwd: steward.dir });
+  await topicctl('bootstrap', '--match', '^biz-', '--placement-strategy', 'cross-rack', '-o', 'topics');
+  const tuning = ['--partition-batch-size', '1000', '--sleep-loop-duration', '250ms', '--broker-throttle-mb', '10000'];
+  return () => topicctl('rebalance', '--path-prefix', 'topics', ...tuning);
+}

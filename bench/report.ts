@@ -1,0 +1,20 @@
+import { alignTable } from '../src/domain/view.ts';
+
+export const seconds = (ms: number): string => `${(ms / 1000).toFixed(2)} s`;
+
+export function printTable(title: string, rows: readonly (readonly (string | number)[])[]): void {
+  console.log(`\n${title}\n${alignTable(rows.map((row) => row.map(String))).join('\n')}`);
+}
+
+/** A missed target also fails the command. */
+export function printTarget(what: string, value: number, bound: 'at most' | 'at least', target: number): void {
+  const met = bound === 'at most' ? value <= target : value >= target;
+  console.log(`${met ? 'met   ' : 'MISSED'} ${what}: ${Number(value.toFixed(3))} (${bound} ${target})`);
+  if (!met) process.exitCode = 1;
+}
+
+export async function timed(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}

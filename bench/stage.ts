@@ -1,0 +1,94 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { range, sumBy } from 'es-toolkit';
+import { startKafka } from '../sandbox/kafka/cluster.ts';
+import { createTopics, deleteTopics, type TopicSpec } from '../sandbox/kafka/data.ts';
+import { startRedis } from '../sandbox/redis.ts';
+import { type StandInSlack, startSlack, textOf } from '../sandbox/slack/server.ts';
+import { openSteward } from '../sandbox/steward.ts';
+import { present } from '../src/domain/errors.ts';
+import { connectKafka } from '../src/kafka/client.ts';
+import { observe } from '../src/operations/observe.ts';
+import { surveyOf } from '../src/operations/survey.ts';
+import { diceOf } from '../src/placement/dice.ts';
+import { judge } from '../src/placement/judge.ts';
+import { timed } from './report.ts';
+
+export type Stage = Awaited<ReturnType<typeof openStage>>;
+
+/** Six brokers in three racks, Redis, the stand-in for Slack, and the built program. */
+export async function openStage() {
+  const [cluster, redis, slack] = await Promise.all([startKafka(), startRedis(), startSlack()]);
+  const kafka = connectKafka({ brokers: cluster.bootstrap });
+  const steward = openSteward({ brokers: cluster.bootstrap, redisUrl: redis.url, env: slack.env });
+  const survey = async () => surveyOf(await observe(kafka), 1);
+
+  return {
+    cluster,
+    redis,
+    slack,
+    kafka,
+    steward,
+
+    async steer(...args: string[]): Promise<string> {
+      const { exitCode, stdout, stderr } = await steward.run(...args);
+      if (exitCode !== 0) throw new Error(`steward ${args.join(' ')} failed:\n${stdout}\n${stderr}`);
+      return stdout;
+    },
+
+    /** Makes the topics, times the contender until Kafka lists no move, and judges what it did from the outside. */
+    async trial(topics: readonly TopicSpec[], prepare: () => Promise<() => Promise<unknown>>) {
+      await createTopics(cluster.bootstrap, topics);
+      const before = await survey();
+      const contender = await prepare();
+      const ms = await timed(async () => {
+        await contender();
+        while ((await kafka.moves()).length > 0) await sleep(20);
+      });
+      await sleep(500);
+      const after = await survey();
+      const pieces = [...before.pieces.values()].flat().map((piece) => ({
+        ...piece,
+        target: present(after.pieces.get(piece.topic)?.[piece.partition]).replicas,
+      }));
+      await deleteTopics(
+        cluster.bootstrap,
+        topics.map(({ name }) => name),
+      );
+      return { ms, ...judge(before.sites, pieces) };
+    },
+
+    close: () => Promise.all([steward.close(), kafka.close(), slack.close(), redis.stop(), cluster.stop()]),
+  };
+}
+
+/** Asks and approves as two people would, and returns once the card says that the job has ended. */
+export async function converse(slack: StandInSlack, words: string): Promise<{ cardMs: number }> {
+  const known = slack.messages().length;
+  const newCard = () => slack.messages()[known];
+  const cardMs = await timed(async () => {
+    await slack.command('UREQUESTER', `/kafka ${words}`);
+    while (!newCard()) await sleep(5);
+  });
+  const card = present(newCard());
+  // The thread's first reply shows that the card has been recorded, and can be approved.
+  while (slack.replies(card).length === 0) await sleep(5);
+  await slack.click('UAPPROVER', card, 'Approve');
+  while (!textOf(present(slack.latest(card))).includes('[Undo]')) await sleep(20);
+  return { cardMs };
+}
+
+/** Twenty topics of six partitions, topic n holding a share of 1/n, laid out as Kafka would on the first brokers. */
+export function businessTopics(seed: number, totalBytes: number, brokers: number): TopicSpec[] {
+  const { pick } = diceOf(seed);
+  const ids = range(1, brokers + 1);
+  const shares = sumBy(range(1, 21), (n) => 1 / n);
+  return range(1, 21).map((n) => {
+    const [start, shift] = [pick(ids), pick(ids)];
+    const assignment = range(6).map((partition) => {
+      const leader = present(ids[(start + partition) % brokers]);
+      const otherRacks = ids.filter((id) => id % 3 !== leader % 3);
+      return [leader, present(otherRacks[(shift + partition) % otherRacks.length])];
+    });
+    return { name: `biz-${n}`, assignment, bytes: Math.round(totalBytes / shares / n) };
+  });
+}
