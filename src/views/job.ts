@@ -45,7 +45,7 @@ const bytesLeft = (job: Job) =>
   Math.max(0, job.totals.copyBytes - job.work.plannedBytes - sumBy(runsOf(job), (run) => run.copiedBytes));
 
 const shareDone = (job: Job) =>
-  job.totals.copyBytes > 0 ? 1 - bytesLeft(job) / job.totals.copyBytes : finishedTasks(job) / job.totals.tasks;
+  job.totals.copyBytes > 0 ? copiedBytes(job) / job.totals.copyBytes : finishedTasks(job) / job.totals.tasks;
 
 function figures(job: Job): string {
   const { totals, work, pacing } = job;

@@ -66,6 +66,10 @@ it('holds the whole conversation, from the command to the summary, and logs it',
     [Undo]
     plan HASH
     ---
+    2 topics change · 1 already there
+    Copies SIZE, the least possible · about TIME at 50 MB/s per broker · one topic at a time
+    Canary: biz-a
+    Broker  before  after  replicas
     Topic  change  copies
     biz-a  replicas 2 → 3  SIZE
     biz-b  replicas 2 → 3  SIZE
@@ -223,6 +227,7 @@ describe('steering', () => {
     await soon(() => replicasOf('steer-a')).toEqual([[2, 1]]);
     await untilUnthrottled('steer-a', 'steer-b');
     expect(await replicasOf('steer-b')).toEqual([[2, 3]]);
+    expect(textOf(await onCard(card, /1 skipped/))).not.toMatch(/ (9\d|100)%/);
 
     await tell('throttle 1 off');
     await slack.click('UREQUESTER', paused, 'Resume');
