@@ -38,7 +38,8 @@ describe('rebalance', () => {
     );
     await world.run('rebalance');
     const share = range(1, 7).reduce((sum, id) => sum + bytesOn(world, id), 0) / 6;
-    for (const id of range(1, 7)) expect(Math.abs(bytesOn(world, id) / share - 1)).toBeLessThanOrEqual(0.05);
+    for (const id of range(1, 7))
+      expect(Math.abs(bytesOn(world, id) - share)).toBeLessThanOrEqual(Math.ceil(share / 20));
 
     for (const [index, { sizes }] of states(world).entries()) {
       for (const [id, size] of sizes) sizes.set(id, Math.round(size * (1 + (index % 7) / 100)));
