@@ -22,7 +22,7 @@ async function clustersInFile(path: string, config: Config): Promise<Cluster[]> 
 
 async function main(args: string[]): Promise<number> {
   const { flags, words } = readArguments(args);
-  const serving = words === 'serve';
+  const serving = /^serve$/i.test(words);
   // Help must work however broken the configuration is.
   const config = /^(help\b|$)/i.test(words)
     ? NO_CONFIG

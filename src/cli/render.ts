@@ -20,7 +20,7 @@ export const renderParts = (parts: readonly Part[], stream: Stream): string =>
   parts
     .map((part) =>
       'table' in part
-        ? printable(alignTable(part.table).join('\n'))
+        ? `\n${printable(alignTable(part.table).join('\n'))}`
         : part.line.map((span) => renderSpan(span, stream)).join(''),
     )
     .join('\n');

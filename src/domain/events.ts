@@ -22,7 +22,7 @@ export const JobEvent = z.discriminatedUnion('type', [
     name: z.string(),
     outcome: Outcome,
     detail: z.string().optional(),
-    /** How many of the task's steps may have written something. */
+    /** How many of the task's steps may have left a change. */
     stepsStarted: z.int(),
   }),
   event('setAside', { name: z.string(), reason: z.string() }),

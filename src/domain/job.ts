@@ -108,7 +108,15 @@ export const Job = z.object({
   reason: z.string().optional(),
   planHash: z.string(),
   pacing: Pacing,
-  totals: z.object({ tasks: z.int(), unchanged: z.int(), blocked: z.int(), copies: z.int(), copyBytes: z.number() }),
+  totals: z.object({
+    tasks: z.int(),
+    unchanged: z.int(),
+    blocked: z.int(),
+    copies: z.int(),
+    copyBytes: z.number(),
+    /** The plan's estimate, without pauses. */
+    copyMs: z.number(),
+  }),
   vacates: Vacates.optional(),
   /** The command that would finish what the job set out to do. */
   followUp: z.string().optional(),
@@ -127,6 +135,8 @@ export const Job = z.object({
   halt: z.object({ by: z.string().optional(), reason: z.string().optional() }).optional(),
   tally: z.record(Outcome, z.int()),
   failuresInRow: z.int(),
+  /** Whether any finished task left Kafka other than it found it. */
+  changed: z.boolean(),
   alerts: z.array(Alert),
   work: Work,
 });

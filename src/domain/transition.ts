@@ -64,7 +64,12 @@ export function transition(job: Job, event: JobEvent): Job {
     case 'finished': {
       const { outcome } = event;
       const failuresInRow = outcome === 'done' ? 0 : job.failuresInRow + Number(outcome === 'failed');
-      return { ...job, failuresInRow, tally: { ...job.tally, [outcome]: job.tally[outcome] + 1 } };
+      return {
+        ...job,
+        failuresInRow,
+        changed: job.changed || event.stepsStarted > 0,
+        tally: { ...job.tally, [outcome]: job.tally[outcome] + 1 },
+      };
     }
     case 'alerted':
       return { ...job, alerts: [...job.alerts, event.alert] };

@@ -132,7 +132,7 @@ function record(change: Change, { run, ending }: Advanced, planned: Task, now: n
     plannedBytes: work.plannedBytes + copyBytesOf(planned),
   });
   // A task that was only waiting its turn is no different from those that were never reached.
-  if (as === 'cancelled' && stepsStarted === 0) return closed;
+  if (as === 'cancelled' && stepsStarted === 0 && !run.sent) return closed;
   const finished = apply(closed, { type: 'finished', at: now, task, name, outcome: as, detail, stepsStarted });
   return as === 'failed' ? apply(finished, ...pauseAfterFailure(finished.job, name, now)) : finished;
 }

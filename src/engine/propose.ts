@@ -10,6 +10,7 @@ import { parse } from '../operations/grammar.ts';
 import { makePlan, type Planned } from '../operations/planning.ts';
 import { COMMANDS } from '../operations/registry.ts';
 import { tidy } from '../operations/words.ts';
+import { estimate } from '../steps/estimate.ts';
 import { copiesOf, copyBytesOf, hashOf, type Plan } from '../steps/plan.ts';
 import { planCard } from '../views/plan.ts';
 import { chooseCluster, clusterOf } from './clusters.ts';
@@ -97,6 +98,7 @@ function draftOf({ clusterId, plan, reason }: Planned, policy: Policy, requester
       blocked: blockedSubjects(plan.findings).size,
       copies: sumBy(tasks, copiesOf),
       copyBytes: sumBy(tasks, copyBytesOf),
+      copyMs: estimate({ ...plan, pacing: { ...pacing, pauseMs: 0 } }, now).workMs,
     },
     vacates,
     requester,
@@ -106,6 +108,7 @@ function draftOf({ clusterId, plan, reason }: Planned, policy: Policy, requester
     skips: [],
     tally: { done: 0, failed: 0, blocked: 0, skipped: 0, cancelled: 0 },
     failuresInRow: 0,
+    changed: false,
     alerts: [],
     work: NO_WORK,
   } satisfies Omit<Job, 'id' | 'operation' | 'words'>;

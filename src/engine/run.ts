@@ -72,14 +72,15 @@ function windDown(run: Run, stopping: NonNullable<Run['stopping']>, task: Task |
   if (verdict?.state === 'waiting' && (run.sent?.tries ?? 0) < MOST_TRIES) {
     return wait(run, { ...verdict, held: run.held }, turn.now);
   }
-  const { note, stillMoving = [] } = verdict?.state === 'done' ? verdict : {};
+  const { note, stillMoving = [], asBefore } = verdict?.state === 'done' ? verdict : {};
   const unsure =
     verdict?.state === 'waiting' ? `Kafka did not take the revert (${run.sent?.error ?? 'no answer'})` : '';
   const earlier = task?.steps
     .slice(0, Math.min(run.step, run.stepsStarted))
     .map((done) => `did ${kindOf(done).describe(done)}`);
   const detail = [stopping.reason.replace(/\.$/, ''), ...(earlier ?? []), note, unsure].filter(Boolean).join('; ');
-  return { run: { ...run, flights: stillMoving }, writes: [], ending: { as: stopping.as, detail } };
+  const stepsStarted = asBefore && stopping.as !== 'aside' ? run.step : run.stepsStarted;
+  return { run: { ...run, stepsStarted, flights: stillMoving }, writes: [], ending: { as: stopping.as, detail } };
 }
 
 function wait(run: Run, verdict: Waiting, now: number): Advanced {

@@ -2,7 +2,7 @@ import { type ClusterFile, parseClusterFile } from '../domain/cluster-file.ts';
 import { present, Refusal } from '../domain/errors.ts';
 import { blocker, type Finding } from '../domain/findings.ts';
 import { byName, didYouMean } from '../domain/names.ts';
-import { replicasOf, type Seen } from '../domain/seen.ts';
+import { dirsOf, replicasOf, type Seen } from '../domain/seen.ts';
 import { clip, count, named, partitionsNamed } from '../domain/wording.ts';
 import { change } from './command.ts';
 import { phrase, positional } from './fields.ts';
@@ -20,16 +20,10 @@ export const apply = change({
 
   async gather(args, terms, { kafka, readFile }) {
     const { partitions } = parseClusterFile(args.file, await readFile(args.file));
-    for (const { topic, partition, log_dirs: dirs } of [...partitions.values()].flatMap((own) => [...own.values()])) {
-      const named = dirs?.find((dir) => dir.toLowerCase() !== 'any');
-      if (named === undefined) continue;
-      throw new Refusal(
-        `${args.file} puts partition ${partition} of ${topic} in ${clip(named, 80)}. Steward does not choose log directories: use "any", or leave log_dirs out.`,
-      );
-    }
     checkExclusions([...partitions.keys()], terms);
     const wanted = [...partitions.keys()].filter((topic) => isWanted(topic, terms)).sort(byName);
     const [seen, rights] = await Promise.all([observe(kafka, { focus: () => wanted }), kafka.clusterRights()]);
+    refuseDirectories(seen, args.file, partitions);
     return { seen, rights, partitions };
   },
 
@@ -80,4 +74,21 @@ function checkFits(
       `the file names ${named('broker', strangers)}, and the cluster has no such live broker.`,
     ),
   ];
+}
+
+/** Apache's tool writes out the directories that replicas are in, so one that asks for no choice is as good as "any". */
+function refuseDirectories(seen: Seen, name: string, file: ClusterFile['partitions']): void {
+  for (const { topic, partition, replicas, log_dirs: paths } of [...file.values()].flatMap((own) => [
+    ...own.values(),
+  ])) {
+    const chosen = paths?.find((path, at) => {
+      const dirs = dirsOf(seen, replicas[at] ?? -1) ?? [];
+      const inevitable = dirs.length === 1 ? dirs[0] : dirs.find(({ sizes }) => sizes.get(topic)?.has(partition));
+      return path.toLowerCase() !== 'any' && path !== inevitable?.path;
+    });
+    if (chosen === undefined) continue;
+    throw new Refusal(
+      `${name} puts partition ${partition} of ${topic} in ${clip(chosen, 80)}. Steward does not choose log directories: use "any", or leave log_dirs out.`,
+    );
+  }
 }

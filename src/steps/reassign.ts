@@ -76,7 +76,12 @@ export const reassign: StepKind<Reassign> = {
       ...at(['shuffled', 'foreign', 'elsewhere'], 'as someone else arranged'),
       ...left,
     ].join('; ');
-    return { state: 'done', note, stillMoving: kept };
+    return {
+      state: 'done',
+      note,
+      stillMoving: kept,
+      asBefore: courses.every((course) => positionOf(course, seen) === 'from'),
+    };
   },
 
   describe(step) {

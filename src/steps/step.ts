@@ -43,7 +43,7 @@ export type Waiting = {
 
 export type Verdict =
   | Waiting
-  | { state: 'done'; note?: string; stillMoving?: Flight[] }
+  | { state: 'done'; note?: string; stillMoving?: Flight[]; asBefore?: boolean }
   /** Kafka is neither where the step starts nor on its way to the end. Believed once it has lasted `SETTLE_MS`. */
   | { state: 'conflict'; reason: string }
   /** A check that passed for the plan fails now. */

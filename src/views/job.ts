@@ -6,6 +6,7 @@ import { bytes, count, duration, list, percent, rate } from '../domain/wording.t
 import { dotted, heading, jobData, people, steering } from './common.ts';
 
 const BAR_WIDTH = 24;
+const TELLING_SPAN_MS = 20_000;
 
 /** The card of a job that has been decided on. It is drawn from the job's record alone, whatever the plan's size. */
 export const jobCard = (job: Job): View => ({
@@ -48,19 +49,23 @@ const shareDone = (job: Job) =>
   job.totals.copyBytes > 0 ? copiedBytes(job) / job.totals.copyBytes : finishedTasks(job) / job.totals.tasks;
 
 function figures(job: Job): string {
-  const { totals, work, pacing } = job;
+  const { totals, work, pacing, throttle } = job;
   if (totals.copyBytes === 0) return percent(shareDone(job));
-  const [first] = work.samples;
-  const last = work.samples.at(-1);
-  const perSecond =
-    first && last && last.at > first.at ? ((last.copiedBytes - first.copiedBytes) * 1000) / (last.at - first.at) : 0;
+  const [first, last] = [work.samples[0], work.samples.at(-1)];
+  const spanMs = first && last ? last.at - first.at : 0;
+  const perSecond = first && last && spanMs > 0 ? ((last.copiedBytes - first.copiedBytes) * 1000) / spanMs : 0;
+  // A rate measured over a few seconds is mostly the start of a move, and the plan knows better.
+  const planned =
+    throttle === null || pacing.throttle === null
+      ? 0
+      : (totals.copyBytes * 1000 * throttle) / totals.copyMs / pacing.throttle;
+  const expected = spanMs < TELLING_SPAN_MS ? planned : perSecond;
   const rests = Math.ceil((totals.tasks - (work.batch?.end ?? work.next)) / pacing.batch) * pacing.pauseMs;
-  const leftMs = (bytesLeft(job) * 1000) / perSecond + rests;
   return dotted(
     percent(Math.floor(shareDone(job) * 100) / 100),
     `${bytes(copiedBytes(job))} of ${bytes(totals.copyBytes)}`,
     perSecond > 0 && rate(perSecond),
-    perSecond > 0 && `about ${duration(leftMs)} left`,
+    first !== undefined && expected > 0 && `about ${duration((bytesLeft(job) * 1000) / expected + rests)} left`,
   );
 }
 
@@ -128,10 +133,9 @@ export function throttleTo(job: Job, bytesPerSecond: number, label: string): Act
 }
 
 export function followUps(job: Job): Action[] {
-  const { tally, totals, skips, id } = job;
+  const { tally, totals, skips, id, changed } = job;
   if (job.startedAt === undefined) return [];
   const undone = totals.tasks + totals.blocked - tally.done - Math.min(skips.length, tally.skipped) > 0;
-  const changed = tally.done + tally.failed + tally.cancelled + tally.skipped > 0;
   return [
     ...(undone
       ? [

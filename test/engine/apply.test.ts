@@ -34,6 +34,9 @@ describe('apply', () => {
     Object.entries({
       'in another order': file(...CLEAN.toReversed()),
       'with log_dirs of any': file(...CLEAN.map((item) => ({ ...item, log_dirs: item.replicas.map(() => 'any') }))),
+      "with each broker's only directory": file(
+        ...CLEAN.map((item) => ({ ...item, log_dirs: item.replicas.map(() => '/data') })),
+      ),
       'with an entry repeated': file(...CLEAN, CLEAN[0]),
       'with partitions that stay': file(...CLEAN, entry('t', 1, [2, 3])),
       'with no version, other keys and Windows line ends': JSON.stringify(

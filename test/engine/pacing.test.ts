@@ -170,6 +170,7 @@ describe('steering', () => {
       await world.finish(2);
       expect(lowered).toEqual(Array(12).fill([3]));
       expect(world.cluster.replicas('t')).toEqual([...Array(3).fill([3, 1, 2]), ...Array(9).fill([2, 1])]);
+      expect(await world.card(2)).toContain('[Undo]');
       expect(await world.summary(2)).toContain('Stopped t: partitions 0-2 are new; partitions 3-11 are as before.');
     },
   );

@@ -46,6 +46,16 @@ describe('undo', () => {
     expect(plan.text).toContain('Warning c: it has been changed again since that job');
   });
 
+  it('is not offered after a cancel that reverted everything, which is no part of the history either', async () => {
+    const world = await createWorld({ topics: [topic('t', ring(3, 2), 9 * GB)] });
+    await world.start('scale t replicas=3');
+    await world.untilMoving('t');
+    await world.ask('cancel 1');
+    await world.finish();
+    expect(await world.summary()).toMatch(/Stopped t: partitions 0-2 are as before.\n\[Retry the rest]$/);
+    expect((await world.ask('history t')).view.data).toEqual([]);
+  });
+
   it('is refused for a job that changed nothing', async () => {
     const world = await createWorld({ topics: [topic('t')] });
     await world.ask('scale t replicas=3');

@@ -118,8 +118,9 @@ it('drains a live broker, leadership first, and does not call it empty when a to
 it('drains a dead broker urgently, ahead of a job that is stuck on it', async () => {
   const { steward, begin, summaryOf, onCard, tell } = await stage([
     heavy('stuck', [1, 5]),
-    light('stranded', [5], [5, 3]),
+    light('stranded', [5, 2], [5, 3]),
   ]);
+  await kafka.reassign([{ topic: 'stranded', partition: 0, replicas: [5] }]);
   await steward.serve();
   const stuck = await begin(`scale stuck replicas=3 ${CRAWL}`);
   await untilMoving('stuck');
