@@ -1,6 +1,6 @@
 import { uniq } from 'es-toolkit';
 import type { BrokerId } from '../domain/cluster.ts';
-import { added, type Flight, leaderOf } from '../domain/flight.ts';
+import { added, type Flight, isReorder, leaderOf } from '../domain/flight.ts';
 import { isRegistered, type Seen } from '../domain/seen.ts';
 import { count, list } from '../domain/wording.ts';
 import { type Rule, topicsOf } from './rule.ts';
@@ -8,7 +8,7 @@ import { type Rule, topicsOf } from './rule.ts';
 export const deadKey = (broker: BrokerId): string => `dead-${broker}`;
 
 /** A replica that was already dead and is on its way out is no part of the move. */
-const involved = (flight: Flight): BrokerId[] => [...flight.sources, ...flight.to];
+const involved = (flight: Flight): BrokerId[] => (isReorder(flight) ? [] : [...flight.sources, ...flight.to]);
 
 export const deadBroker: Rule = ({ flights, seen }) =>
   uniq(flights.flatMap(involved))

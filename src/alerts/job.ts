@@ -4,7 +4,7 @@ import { flightsOf, type Job, type Run, runsOf } from '../domain/job.ts';
 import { isRegistered, type Seen } from '../domain/seen.ts';
 import { duration, list, sentence } from '../domain/wording.ts';
 import { deadKey } from './dead-broker.ts';
-import { topicsOf } from './rule.ts';
+import { lowestRate, topicsOf } from './rule.ts';
 import { stuckAlerts } from './stuck.ts';
 
 /** Steward puts a throttle straight back, so its alert is kept for a while lest a stubborn rival cause a stream. */
@@ -27,7 +27,12 @@ export function jobAlerts(job: Job, seen: Seen, troubles: Troubles, now: number)
     ...questions(job.work.runs),
     ...tampering(job, troubles, now),
   ];
-  return uniqBy(alerts, ({ key }) => key);
+  // Raising the job's throttle is no help under a lower rate that someone else has set.
+  const capped = (lowestRate(flightsOf(job), seen)?.rate ?? Infinity) < (job.throttle ?? 0);
+  return uniqBy(alerts, ({ key }) => key).map((alert) => ({
+    ...alert,
+    offers: alert.offers.filter((offer) => offer !== 'faster' || !capped),
+  }));
 }
 
 const namesOf = (runs: readonly Run[]) => runs.map(({ name }) => name);

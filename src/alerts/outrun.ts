@@ -1,8 +1,6 @@
-import { sumBy, uniq } from 'es-toolkit';
-import { brokerResource, settingsOf } from '../domain/seen.ts';
-import { THROTTLE_KEYS } from '../domain/throttle.ts';
+import { sumBy } from 'es-toolkit';
 import { bytes, list, rate } from '../domain/wording.ts';
-import type { Rule } from './rule.ts';
+import { lowestRate, type Rule } from './rule.ts';
 
 export const outrun: Rule = ({ flights, paces, seen }) => {
   const losing = Object.entries(paces).flatMap(([topic, { outrun, gapBytes }]) =>
@@ -12,17 +10,10 @@ export const outrun: Rule = ({ flights, paces, seen }) => {
   const topics = losing.map(({ topic }) => topic);
   const total = (figure: 'written' | 'copied' | 'gapBytes') => sumBy(losing, (pace) => pace[figure]);
 
-  const brokers = uniq(
-    flights.filter(({ topic }) => topics.includes(topic)).flatMap(({ sources, to }) => [...sources, ...to]),
+  const lowest = lowestRate(
+    flights.filter(({ topic }) => topics.includes(topic)),
+    seen,
   );
-  const [lowest] = brokers
-    .flatMap((broker) =>
-      THROTTLE_KEYS.broker.flatMap((key) => {
-        const setting = settingsOf(seen, brokerResource(broker))?.[key];
-        return setting ? { broker, rate: Number(setting.value) } : [];
-      }),
-    )
-    .sort((a, b) => a.rate - b.rate);
   const limit = lowest ? ` The lowest rate in its way is ${rate(lowest.rate)}, on broker ${lowest.broker}.` : '';
   const message = `Writes to ${list(topics, 4)} outrun the copy: ${rate(total('written'))} written, ${rate(total('copied'))} copied, ${bytes(total('gapBytes'))} behind.${limit}`;
   return [{ key: 'outrun', message, topics, offers: ['faster', 'wait', 'skip'] }];

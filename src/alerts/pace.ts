@@ -7,6 +7,8 @@ import { topicsOf } from './rule.ts';
 
 /** A throttled copy advances in jumps that are seconds apart. */
 const SPAN_MS = 30_000;
+/** Traffic comes in bursts, and each one must not be a new alert. */
+const OUTRUN_LINGERS_MS = 5 * 60_000;
 
 /** Progress is the gap to the leader shrinking. Bytes arriving prove nothing, since writes may arrive faster. */
 export function updatePaces(
@@ -31,11 +33,12 @@ function advance(last: Pace | undefined, flights: readonly Flight[], now: number
   const progressing = { partitions, at: now, gapBytes, copiedBytes, progressedAt: now };
   if (last?.partitions !== partitions) return progressing;
   if (now - last.at < SPAN_MS) return last;
-  if (gapBytes < last.gapBytes) return progressing;
+  const lingering = last.outrun && now - last.outrun.at < OUTRUN_LINGERS_MS ? last.outrun : undefined;
+  if (gapBytes < last.gapBytes) return { ...progressing, outrun: lingering };
 
   const perSecond = (bytes: number) => Math.round((bytes * 1000) / (now - last.at));
   const copied = perSecond(Math.max(0, copiedBytes - last.copiedBytes));
   const written = copied + perSecond(gapBytes - last.gapBytes);
   const racing = gapBytes > 0 && copied > 0;
-  return { ...progressing, progressedAt: last.progressedAt, outrun: racing ? { copied, written } : undefined };
+  return { ...progressing, progressedAt: last.progressedAt, outrun: racing ? { copied, written, at: now } : lingering };
 }

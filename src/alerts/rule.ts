@@ -1,6 +1,8 @@
+import { minBy, uniq } from 'es-toolkit';
 import type { Alert, Pace } from '../domain/alert.ts';
 import type { Flight } from '../domain/flight.ts';
 import type { Seen } from '../domain/seen.ts';
+import { ratesOn } from '../domain/throttle.ts';
 
 /** Moves under way, whether a job's or someone else's. */
 export type Watched = {
@@ -15,3 +17,7 @@ export type Watched = {
 export type Rule = (watched: Watched) => Alert[];
 
 export const topicsOf = (flights: readonly Flight[]): string[] => [...new Set(flights.map(({ topic }) => topic))];
+
+export function lowestRate(flights: readonly Flight[], seen: Seen) {
+  return minBy(ratesOn(seen, uniq(flights.flatMap(({ sources, to }) => [...sources, ...to]))), ({ rate }) => rate);
+}

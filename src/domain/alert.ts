@@ -18,7 +18,7 @@ export const Pace = z.object({
   gapBytes: z.number(),
   copiedBytes: z.number(),
   progressedAt: z.number(),
-  /** Bytes a second over the last span, if data arrived while the gap did not shrink. */
-  outrun: z.object({ copied: z.number(), written: z.number() }).optional(),
+  /** Bytes a second over a recent span in which data arrived while the gap did not shrink. */
+  outrun: z.object({ copied: z.number(), written: z.number(), at: z.number() }).optional(),
 });
 export type Pace = z.infer<typeof Pace>;

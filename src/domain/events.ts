@@ -43,3 +43,7 @@ export type EventOf<Type extends JobEvent['type']> = Extract<JobEvent, { type: T
 
 export const eventsOf = <Type extends JobEvent['type']>(events: readonly JobEvent[], type: Type): EventOf<Type>[] =>
   events.filter((event): event is EventOf<Type> => event.type === type);
+
+/** Someone should hear of these even for a job that has no thread. */
+export const needsAttention = ({ type, by }: JobEvent): boolean =>
+  type === 'alerted' || type === 'cleared' || (type === 'paused' && by === undefined);

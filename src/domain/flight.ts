@@ -1,7 +1,7 @@
 import { sumBy } from 'es-toolkit';
 import { z } from 'zod';
 import { type BrokerId, Replicas } from './cluster.ts';
-import { partitionBytes, replicaBytes, type Seen, without } from './seen.ts';
+import { partitionBytes, replicaBytes, type Seen, sameSet, without } from './seen.ts';
 
 /** One partition on its way. Throttles, progress and stuck alerts are all derived from flights. */
 export const Flight = z.object({
@@ -30,6 +30,9 @@ export type Course = Pick<Flight, 'topic' | 'partition' | 'from' | 'to'>;
 
 export const added = ({ from, to }: Pick<Flight, 'from' | 'to'>): BrokerId[] => without(to, from);
 
+/** It ends inside the request, whoever is dead or behind. */
+export const isReorder = ({ from, to }: Course): boolean => sameSet(from, to);
+
 const FIRST_SAMPLE_MS = 1000;
 const SAMPLE_MS = 5000;
 /** A smaller change in traffic is not worth rewriting the throttle. */
@@ -45,7 +48,10 @@ export function measure(flight: Flight, seen: Seen, now: number): Flight {
   const { topic, partition, sample } = flight;
   const listed = flight.listed || seen.moves.get(topic)?.has(partition) === true;
   const leader = leaderOf(flight, seen);
-  if (leader === undefined || replicaBytes(seen, leader, topic, partition) === undefined) return { ...flight, listed };
+  if (leader === undefined || replicaBytes(seen, leader, topic, partition) === undefined) {
+    // A wave must not wait for ever for a leader that reports no sizes.
+    return { ...flight, listed, inbound: flight.inbound ?? (now - sample.at < SAMPLE_MS ? undefined : 0) };
+  }
 
   const measured = { ...flight, ...sizesOf(flight, seen), listed };
   if (now - sample.at < (flight.inbound === undefined ? FIRST_SAMPLE_MS : SAMPLE_MS)) return measured;

@@ -113,11 +113,15 @@ export const Job = z.object({
     unchanged: z.int(),
     blocked: z.int(),
     copies: z.int(),
+    /** The brokers that are to get a replica. */
+    receivers: z.array(z.int()),
     copyBytes: z.number(),
     /** The plan's estimate, without pauses. */
     copyMs: z.number(),
   }),
   vacates: Vacates.optional(),
+  /** What people should know about how it ended. */
+  notes: z.array(z.string()).optional(),
   /** The command that would finish what the job set out to do. */
   followUp: z.string().optional(),
   requester: z.string(),

@@ -1,5 +1,8 @@
 import { z } from 'zod';
+import type { BrokerId } from './cluster.ts';
+import { Flight } from './flight.ts';
 import { FORMAT } from './job.ts';
+import { brokerResource, type Seen, settingsOf } from './seen.ts';
 
 /** Kafka throttles a replica only when its topic lists it and its broker has a rate. */
 export const LISTS = {
@@ -30,8 +33,29 @@ export const LedgerEntry = z.object({
 });
 export type LedgerEntry = z.infer<typeof LedgerEntry>;
 
+/** A move that its job could neither revert nor finish. It keeps its throttle for as long as Kafka lists it. */
+export const Abandoned = z.object({
+  format: z.literal(FORMAT),
+  job: z.int(),
+  throttle: z.number().nullable(),
+  flight: Flight,
+});
+export type Abandoned = z.infer<typeof Abandoned>;
+
+/** Whether Steward only relies on someone else's value, and has written none. */
+export const isUntouched = ({ ours, found }: LedgerEntry): boolean => ours.every((value) => value === found);
+
 export const entryKey = ({ resource, key }: Pick<LedgerEntry, 'resource' | 'key'>): string =>
   `${resource.type}:${resource.name}:${key}`;
 
 export const placeOf = ({ resource }: LedgerEntry): string =>
   resource.type === 'topic' ? resource.name : `broker ${resource.name}`;
+
+/** Every replication rate that is in force on these brokers, their own or inherited. */
+export const ratesOn = (seen: Seen, brokers: readonly BrokerId[]): { broker: BrokerId; rate: number }[] =>
+  brokers.flatMap((broker) => {
+    const settings = settingsOf(seen, brokerResource(broker));
+    return THROTTLE_KEYS.broker.flatMap((key) =>
+      settings?.[key] ? { broker, rate: Number(settings[key].value) } : [],
+    );
+  });

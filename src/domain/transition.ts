@@ -81,6 +81,7 @@ export function transition(job: Job, event: JobEvent): Job {
         ...job,
         state: job.state === 'cancelling' ? 'cancelled' : 'done',
         endedAt: at,
+        notes: event.notes,
         followUp: event.followUp,
       };
     case 'setAside':

@@ -3,6 +3,7 @@ import { deadKey } from '../alerts/dead-broker.ts';
 import type { BrokerId } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
 import type { JobEvent } from '../domain/events.ts';
+import type { Flight } from '../domain/flight.ts';
 import { finishedTasks, type Job, type Run } from '../domain/job.ts';
 import { isLive, type Seen } from '../domain/seen.ts';
 import { apply, type Change } from '../domain/transition.ts';
@@ -23,7 +24,12 @@ export type Leeway = { claimed: (topic: string) => boolean; mayCopy: boolean };
 export type RunWrite = { job: number; task: number; write: Write };
 
 /** Advances every task that a started job has in hand. */
-export function advanceRuns(hand: InHand, sight: Sight, leeway: Leeway, now: number): Change & { writes: RunWrite[] } {
+export function advanceRuns(
+  hand: InHand,
+  sight: Sight,
+  leeway: Leeway,
+  now: number,
+): Change & { writes: RunWrite[]; abandoned: Flight[] } {
   const job = withHealth(hand.job, sight, now);
   const { work, pacing } = job;
   const load = Load.of(work.runs.flatMap(({ flights }) => flights));
@@ -31,6 +37,7 @@ export function advanceRuns(hand: InHand, sight: Sight, leeway: Leeway, now: num
   const shared = { ...sight, now, pacing, throttle: job.throttle, load, proceed, sick: newlySick(job, sight) };
   let change: Change = { job: { ...job, work: { ...work, runs: [] } }, events: [] };
   const writes: RunWrite[] = [];
+  const abandoned: Flight[] = [];
 
   // Moves under way go first, so that a slot that one frees is used in the same pass.
   const [flying, grounded] = partition(work.runs, ({ flights }) => flights.length > 0);
@@ -45,12 +52,13 @@ export function advanceRuns(hand: InHand, sight: Sight, leeway: Leeway, now: num
     const task = present(hand.tasks.get(run.task));
     const advanced = advanceRun(withOrders(run, job, sight.seen, now), task, turn);
     const flights = advanced.ending ? [] : advanced.run.flights;
+    if (advanced.ending && advanced.ending.as !== 'aside') abandoned.push(...advanced.run.flights);
     slots -= Number(flights.length > 0);
     for (const flight of flights) load.add(flight);
     writes.push(...advanced.writes.map((made) => ({ job: job.id, task: run.task, write: made })));
     change = record(change, advanced, task, now);
   }
-  return { ...withReturned(change, sight.seen, now), writes };
+  return { ...withReturned(change, sight.seen, now), writes, abandoned };
 }
 
 const answeredAt = (job: Job, key: string) => job.alerts.find((alert) => alert.key === key)?.answeredAt;

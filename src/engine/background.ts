@@ -24,7 +24,10 @@ export async function everyTick(log: Log, stop: AbortSignal, work: () => Promise
 /** Everything that `serve` does besides answering people. Each cluster has its own loop, so none can slow another. */
 export async function runBackground(deps: Background, clusters: readonly Cluster[], chat: Chat, stop: AbortSignal) {
   const { store, queues, now, log } = deps;
-  const notifier = queues.consume(NOTIFY_QUEUE, createNotifier({ store, chat, now, log }));
+  const alertChannel = (name: string) =>
+    (clusters.find(({ policy }) => policy.name === name) ?? (clusters.length === 1 ? clusters[0] : undefined))?.policy
+      .alertChannel;
+  const notifier = queues.consume(NOTIFY_QUEUE, createNotifier({ store, chat, now, log, alertChannel }));
   await Promise.all([
     everyTick(log, stop, async () => {
       await expirePlans(deps, now());

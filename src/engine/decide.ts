@@ -2,17 +2,20 @@ import { uniq } from 'es-toolkit';
 import { jobAlerts } from '../alerts/job.ts';
 import { updatePaces } from '../alerts/pace.ts';
 import { alertEvents } from '../alerts/stuck.ts';
-import { copiedBytes, flightsOf, type Job } from '../domain/job.ts';
+import { measure } from '../domain/flight.ts';
+import { copiedBytes, FORMAT, flightsOf, type Job } from '../domain/job.ts';
 import { nextStart } from '../domain/pacing.ts';
-import { type Seen } from '../domain/seen.ts';
-import { type LedgerEntry, placeOf } from '../domain/throttle.ts';
+import type { Seen } from '../domain/seen.ts';
+import { type Abandoned, placeOf } from '../domain/throttle.ts';
 import { apply, type Change } from '../domain/transition.ts';
+import { positionOf } from '../steps/position.ts';
 import { advanceRuns, type RunWrite } from './advance.ts';
 import { tendBatch } from './batch.ts';
 import { conclude } from './conclude.ts';
 import { type InHand, isPastUntil, isSpent } from './hand.ts';
 import { planThrottles, type ThrottlePlan } from './ledger.ts';
-import { rivalsOf } from './rivals.ts';
+import type { Books } from './ports.ts';
+import { type Rivals, rivalsOf } from './rivals.ts';
 import type { Sight } from './sight.ts';
 import { wantedThrottles } from './throttle-wants.ts';
 import { giveWay } from './urgency.ts';
@@ -20,10 +23,10 @@ import { whatItWaitsFor } from './waiting.ts';
 
 const SAMPLES = { everyMs: 2000, kept: 15 };
 
-export type Decision = { changes: Change[]; throttles: ThrottlePlan; writes: RunWrite[] };
+export type Decision = { changes: Change[]; throttles: ThrottlePlan; abandoned: Abandoned[]; writes: RunWrite[] };
 
 /** Everything that one pass should do, from the open jobs in order of precedence and one look at Kafka. */
-export function decide(inHand: readonly InHand[], ledger: readonly LedgerEntry[], sight: Sight, now: number): Decision {
+export function decide(inHand: readonly InHand[], books: Books, sight: Sight, now: number): Decision {
   const hands = [...inHand];
   const advanced = inHand.map((hand, index) => {
     const { job, events } = giveWay(
@@ -36,37 +39,53 @@ export function decide(inHand: readonly InHand[], ledger: readonly LedgerEntry[]
     hands[index] = { ...hand, job: result.job };
     return { ...result, events: [...events, ...result.events] };
   });
-  const wants = wantedThrottles(
-    advanced.map(({ job }) => job),
-    sight.seen,
-  );
-  const throttles = planThrottles(wants, ledger, sight.seen, now);
+  const abandoned = [
+    ...books.abandoned.map((old) => ({ ...old, flight: measure(old.flight, sight.seen, now) })),
+    ...advanced.flatMap(({ job, abandoned: flights }) =>
+      flights.map((flight) => ({ format: FORMAT, job: job.id, throttle: job.throttle, flight }) as const),
+    ),
+  ].filter(({ flight }) => positionOf(flight, sight.seen) === 'moving');
+  const moves = [
+    ...advanced.map(({ job }) => ({ job: job.id, throttle: job.throttle, flights: flightsOf(job) })),
+    ...abandoned.map(({ flight, ...owner }) => ({ ...owner, flights: [flight] })),
+  ];
+  const throttles = planThrottles(wantedThrottles(moves, sight.seen), books.ledger, sight.seen, now);
 
   const changes = advanced.map(({ job, events, outOfSync }) => {
     const tampered = uniq(throttles.tampered.filter((entry) => entry.job === job.id).map(placeOf));
     const noted = withProgress(job, sight.seen, tampered.length > 0, now);
     const alerts = isSpent(job, now) ? [] : jobAlerts(noted, sight.seen, { tampered, outOfSync }, now);
     const change = apply({ job: noted, events }, ...alertEvents(job.alerts, alerts, now));
-    return isSpent(job, now) ? conclude(change, throttles.ledger, sight, now) : change;
+    return isSpent(job, now)
+      ? conclude(
+          change,
+          { ledger: throttles.ledger, abandoned },
+          hands.map((hand) => hand.job),
+          sight,
+          now,
+        )
+      : change;
   });
-  return { changes, throttles, writes: advanced.flatMap(({ writes }) => writes) };
+  return { changes, throttles, abandoned, writes: advanced.flatMap(({ writes }) => writes) };
 }
 
-function advanceJob(hand: InHand, sight: Sight, rivals: ReturnType<typeof rivalsOf>, now: number) {
-  const { claims, copier } = rivals;
-  const leeway = { claimed: (topic: string) => claims.has(topic), mayCopy: copier === undefined };
-  const { writes, ...ran } = advanceRuns(hand, sight, leeway, now);
+function advanceJob(hand: InHand, sight: Sight, rivals: Rivals, now: number) {
+  const leeway = {
+    claimed: (topic: string) => rivals.claimant(topic) !== undefined,
+    mayCopy: rivals.copier === undefined,
+  };
+  const { writes, abandoned, ...ran } = advanceRuns(hand, sight, leeway, now);
   const tended = tendBatch(hand, ran, sight, now);
   const waiting = whatItWaitsFor(tended.job, { ...rivals, outOfSync: tended.outOfSync }, now);
   const change = { ...tended, job: { ...tended.job, work: { ...tended.job.work, waiting, blindSince: undefined } } };
 
   const { job } = change;
   const due = job.state === 'approved' && hand.attended && !waiting && nextStart(job.pacing, now) <= now;
-  if (!due || !sight.health || isPastUntil(job, now)) return { ...change, writes };
+  if (!due || !sight.health || isPastUntil(job, now)) return { ...change, writes, abandoned };
   // What was wrong before the job began is not held against it.
   const { sick: knownSick, dead } = sight.health;
   const work = { ...job.work, knownSick, downSince: Object.fromEntries(dead.map((broker) => [broker, 0])) };
-  return { ...change, ...apply({ ...change, job: { ...job, work } }, { type: 'started', at: now }), writes };
+  return { ...change, ...apply({ ...change, job: { ...job, work } }, { type: 'started', at: now }), writes, abandoned };
 }
 
 function withProgress(job: Job, seen: Seen, tampered: boolean, now: number): Job {

@@ -1,8 +1,8 @@
-import { difference, union } from 'es-toolkit';
+import { difference, union, uniq } from 'es-toolkit';
 import type { Settings } from '../domain/cluster.ts';
 import { FORMAT } from '../domain/job.ts';
 import { ownValue, resourceKey, type Seen, settingsOf } from '../domain/seen.ts';
-import { entryKey, type LedgerEntry } from '../domain/throttle.ts';
+import { entryKey, isUntouched, type LedgerEntry } from '../domain/throttle.ts';
 import { SETTLE_MS } from '../steps/step.ts';
 import type { Want } from './throttle-wants.ts';
 
@@ -39,6 +39,7 @@ export function planThrottles(
     const resource = (want ?? known)?.resource;
     const settings = resource && settingsOf(seen, resource);
     if (want && settings) impose(plan, want, known, settings, seen);
+    else if (known && !want && isUntouched(known)) continue;
     else if (known && settings && known.restoredAt === undefined) restore(plan, known, settings, now);
     else if (known) plan.ledger.push(known);
     if (want && !settings) plan.unreadable.push(want);
@@ -65,9 +66,9 @@ function impose(plan: ThrottlePlan, want: Want, known: LedgerEntry | undefined, 
   const found = foundBeneath(base, today);
   const inherited = settings[key]?.own === false ? settings[key].value : base.inherited;
   const value = combine(want.value, found, inherited);
-  if (value === found && base.ours.length === 0) return;
+  // Whatever is there now is never forgotten, however many later writes have failed.
+  const ours = uniq([value, ...base.ours.filter((old) => old === today), ...base.ours]).slice(0, REMEMBERED_VALUES);
 
-  const ours = union([value], base.ours).slice(0, REMEMBERED_VALUES);
   const entry = { ...base, job, found, inherited, ours, confirmed: today === value, restoredAt: undefined };
   plan.ledger.push(entry);
   // Just after a restoration, a read that still shows our value is stale.

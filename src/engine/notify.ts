@@ -15,7 +15,13 @@ const YOUNG_MS = 60_000;
 const NEWS_GAP_MS = 10_000;
 const RETRY_MS = 2000;
 
-export type Notifying = { store: Store; chat: Chat; now: () => number; log: Log };
+export type Notifying = {
+  store: Store;
+  chat: Chat;
+  now: () => number;
+  log: Log;
+  alertChannel: (cluster: string) => string | undefined;
+};
 
 /** Brings Slack up to date with whatever is marked unsent. Slack's limits and outages cost only delay. */
 export function createNotifier(deps: Notifying): () => Promise<void> {
@@ -47,10 +53,11 @@ async function deliver(deps: Notifying, feed: Feed, busyFeeds: number): Promise<
   const events = await store.feedEvents(feed, delivery.cursor);
   const job = 'job' in feed ? await store.job(feed.job) : undefined;
   const watch = 'clusterId' in feed ? await store.watch(feed.clusterId) : undefined;
-  const place = job?.thread ?? (watch?.channel === undefined ? undefined : { channel: watch.channel });
-  if (!place) return true;
+  const channel = job?.thread?.channel ?? deps.alertChannel(present(job ?? watch).cluster);
+  if (channel === undefined) return save({ cursor: delivery.cursor + events.length }).then(() => true);
 
-  const drawn = job ? await redraw(deps, job, delivery, busyFeeds, save) : true;
+  const place = { channel, ts: job?.thread?.ts };
+  const drawn = job?.thread ? await redraw(deps, job, delivery, busyFeeds, save) : true;
   while (events.length > 0) {
     const news = takeWhile(events, isProgressNews);
     if (news.length === events.length && now() - delivery.postedAt < NEWS_GAP_MS) return false;
@@ -112,8 +119,10 @@ async function send(
       return post.key === undefined ? messages : { ...messages, [post.key]: ts };
     }
   } catch (error) {
+    // Files go to another host, whose trouble must not hold up alerts. If Slack itself is away, this fails too.
+    const limited = error instanceof Unreachable && error.retryAfterMs !== undefined;
+    if ('file' in post && !limited) return send(deps, place, { view: uploadFailed(post, error as Error) }, messages);
     skipIfRefused(log, error);
-    if ('file' in post) return send(deps, place, { view: uploadFailed(post, error as Refusal) }, messages);
   }
   return messages;
 }

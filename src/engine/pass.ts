@@ -13,11 +13,13 @@ import { reopen } from './ledger.ts';
 import { logChange, logWrites } from './logging.ts';
 import { type NextLook, nextLook, SLOW_LOOK_MS } from './next-look.ts';
 import type { Log, Store } from './ports.ts';
-import { type Health, look } from './sight.ts';
-import { markRefused, markRestored, writeAll } from './write.ts';
+import { type Health, look, type Sight } from './sight.ts';
+import { markRefused, markRestored, stillHolds, writeAll } from './write.ts';
 
 /** A decision older than this is not acted on: its worker may have been frozen and replaced, or its checks outdated. */
 const DECISION_LASTS_MS = 2000;
+/** After a look that took longer than this, what its moves rest on is read again. */
+const FRESH_LOOK_MS = 500;
 const BLIND_ALERT_MS = 10_000;
 const AT_ONCE: NextLook = { inMs: 0, landing: [] };
 
@@ -38,36 +40,44 @@ export function createPass(deps: Reconciling): (epoch: number) => Promise<NextLo
   let health: Health | undefined;
 
   return async (epoch) => {
-    const [open, ledger] = await Promise.all([store.open(clusterId), store.ledger(clusterId)]);
+    const [open, ledger, abandoned] = await Promise.all([
+      store.open(clusterId),
+      store.ledger(clusterId),
+      store.abandoned(clusterId),
+    ]);
     const jobs = partition(open, ({ pacing }) => pacing.urgent === true).flat();
     if (jobs.length === 0 && ledger.length === 0) return { inMs: SLOW_LOOK_MS, landing: [] };
     const hands = await Promise.all(jobs.map(async (job) => takeInHand(store, job, await deps.isAttended(job), now())));
 
+    const lookedAt = now();
+    let sight: Sight;
     let decision: Decision;
     let snapshots: Map<number, Snapshot>;
     try {
-      const sight = await look(kafka, hands, ledger, health, now());
+      sight = await look(kafka, hands, ledger, health, now());
       if (sight.seen.clusterId !== clusterId)
         throw new Refusal(`The brokers now belong to cluster ${sight.seen.clusterId}.`);
       health = sight.health;
-      decision = decide(hands, ledger, sight, now());
+      decision = decide(hands, { ledger, abandoned }, sight, now());
       snapshots = await takeSnapshots(deps, decision.changes, ledger);
     } catch (error) {
       if (error instanceof Unreachable || error instanceof Denied) await noteBlindness(deps, epoch, jobs, error);
       throw error;
     }
 
-    const decidedAt = now();
+    if (now() - lookedAt > FRESH_LOOK_MS && !(await stillHolds(kafka, decision, sight.seen))) return AT_ONCE;
+    const checkedAt = now();
     const changes = decision.changes.filter(({ job }, index) => !isSame(job, present(jobs[index])));
+    const books = { ledger: decision.throttles.ledger, abandoned: decision.abandoned };
     const writes = decision.writes.length + decision.throttles.writes.length > 0;
-    if (writes || changes.length > 0 || !isSame(decision.throttles.ledger, ledger)) {
-      const saved = await store.savePass({ clusterId, epoch, changes, snapshots, ledger: decision.throttles.ledger });
+    if (writes || changes.length > 0 || !isSame(books, { ledger, abandoned })) {
+      const saved = await store.savePass({ clusterId, epoch, changes, snapshots, ...books });
       if (saved !== 'saved') return saved === 'fenced' ? saved : AT_ONCE;
       for (const change of changes) logChange(log, change);
       if (changes.some(({ events }) => events.length > 0)) deps.onEvents();
     }
     if (!writes) return nextLook(decision, now());
-    if (now() - decidedAt > DECISION_LASTS_MS) return AT_ONCE;
+    if (now() - checkedAt > DECISION_LASTS_MS) return AT_ONCE;
 
     const written = await writeAll(kafka, decision);
     logWrites(log, decision, written);

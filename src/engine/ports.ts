@@ -7,7 +7,7 @@ import { FORMAT, type Job, type Thread } from '../domain/job.ts';
 import type { Kafka } from '../domain/kafka.ts';
 import type { Policy } from '../domain/policy.ts';
 import type { Snapshot } from '../domain/snapshot.ts';
-import type { LedgerEntry } from '../domain/throttle.ts';
+import type { Abandoned, LedgerEntry } from '../domain/throttle.ts';
 import type { Change } from '../domain/transition.ts';
 import type { File, View } from '../domain/view.ts';
 import type { History } from '../operations/command.ts';
@@ -22,7 +22,6 @@ export type Cluster = { policy: Policy; kafka(): Promise<Kafka>; id(): Promise<s
 export const Watch = z.object({
   format: z.literal(FORMAT),
   cluster: z.string(),
-  channel: z.string().optional(),
   flights: z.array(Flight),
   paces: z.record(z.string(), Pace),
   alerts: z.array(Alert),
@@ -44,13 +43,17 @@ export const Delivery = z.object({
 });
 export type Delivery = z.infer<typeof Delivery>;
 
+/** What a cluster's throttles are owed, beyond what its open jobs want. */
+export type Books = { ledger: readonly LedgerEntry[]; abandoned: readonly Abandoned[] };
+
 /** A pass's save. It needs the epoch to be the cluster's newest, so a worker that has been replaced saves nothing. */
 export type PassSave = {
   clusterId: string;
   epoch: number;
   changes?: readonly Change[];
   snapshots?: ReadonlyMap<number, Snapshot>;
-  ledger?: readonly LedgerEntry[];
+  ledger?: Books['ledger'];
+  abandoned?: Books['abandoned'];
   watch?: { record: Watch; events: readonly JobEvent[] };
 };
 
@@ -67,6 +70,7 @@ export type Store = History & {
   /** Whether there is an open job or a ledger entry. */
   hasWork(clusterId: string): Promise<boolean>;
   awaitingApproval(expiringBy?: number): Promise<Job[]>;
+  abandoned(clusterId: string): Promise<Abandoned[]>;
   watch(clusterId: string): Promise<Watch | undefined>;
 
   /** Says that something is alive, for a few seconds. */

@@ -1,5 +1,5 @@
 import { present } from '../domain/errors.ts';
-import type { JobEvent } from '../domain/events.ts';
+import { type JobEvent, needsAttention } from '../domain/events.ts';
 import type { Job } from '../domain/job.ts';
 import type { History } from '../operations/command.ts';
 import { clearedAlert, foreignAlert, jobAlert } from '../views/alert.ts';
@@ -11,6 +11,7 @@ import type { Watch } from './ports.ts';
 /** What a job's thread gets for one event, or for a run of progress news. */
 export async function jobPosts(history: History, job: Job, events: readonly JobEvent[]): Promise<Post[]> {
   const event = present(events[0]);
+  if (!job.thread && !needsAttention(event)) return [];
   if (isProgressNews(event)) return progressNews(job, events);
   const decided = async (): Promise<Post> => ({
     replaces: 'plan',

@@ -11,7 +11,7 @@ import { makePlan, type Planned } from '../operations/planning.ts';
 import { COMMANDS } from '../operations/registry.ts';
 import { tidy } from '../operations/words.ts';
 import { estimate } from '../steps/estimate.ts';
-import { copiesOf, copyBytesOf, hashOf, type Plan } from '../steps/plan.ts';
+import { copiesOf, copyBytesOf, hashOf, type Plan, receiversOf } from '../steps/plan.ts';
 import { planCard } from '../views/plan.ts';
 import { chooseCluster, clusterOf } from './clusters.ts';
 import { expirePlans } from './jobs.ts';
@@ -97,6 +97,7 @@ function draftOf({ clusterId, plan, reason }: Planned, policy: Policy, requester
       unchanged: plan.unchanged.length,
       blocked: blockedSubjects(plan.findings).size,
       copies: sumBy(tasks, copiesOf),
+      receivers: receiversOf(tasks),
       copyBytes: sumBy(tasks, copyBytesOf),
       copyMs: estimate({ ...plan, pacing: { ...pacing, pauseMs: 0 } }, now).workMs,
     },

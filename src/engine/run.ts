@@ -5,7 +5,7 @@ import type { Run } from '../domain/job.ts';
 import type { Seen } from '../domain/seen.ts';
 import { kindOf } from '../steps/kinds.ts';
 import { copyBytesOf, type Task } from '../steps/plan.ts';
-import { SETTLE_MS, type Turn, type Waiting, type Write } from '../steps/step.ts';
+import { type Done, SETTLE_MS, type Turn, type Waiting, type Write } from '../steps/step.ts';
 
 const RESEND_MS = 1000;
 const MOST_TRIES = 30;
@@ -28,7 +28,9 @@ export const fail = (run: Run, reason: string, at: number): Run =>
 export function advanceRun(run: Run, task: Task, turn: Turn): Advanced {
   const { seen, now } = turn;
   const lost = lostTopic(task, seen);
-  if (run.stopping) return windDown(run, run.stopping, lost === undefined ? task : undefined, turn);
+  if (run.stopping && lost === undefined) return windDown(run, run.stopping, task, turn);
+  // With its topic gone there is nothing to revert, and nothing to come back to.
+  if (run.stopping) return { run: { ...run, flights: [] }, writes: [], ending: { as: 'skipped', detail: lost } };
 
   // A task that may not begin has nothing to judge yet. What it would see could be a rival job's own move.
   if (!turn.may.write && run.stepsStarted === 0 && run.flights.length === 0)
@@ -45,17 +47,24 @@ export function advanceRun(run: Run, task: Task, turn: Turn): Advanced {
     case 'conflict': {
       const odd = run.odd?.reason === verdict.reason ? run.odd : { reason: verdict.reason, since: now };
       if (now - odd.since < SETTLE_MS) return { run: { ...run, odd }, writes: [] };
-      const stopped = lost === undefined ? fail(run, odd.reason, now) : stop(run, 'skipped', lost, now);
-      return advanceRun(stopped, task, turn);
+      return advanceRun(fail(run, odd.reason, now), task, turn);
     }
-    case 'done': {
-      const { task: index, name, stepsStarted } = run;
-      const copiedBytes = sumBy(task.steps.slice(0, run.step + 1), (done) => copyBytesOf({ ...task, steps: [done] }));
-      const next = { task: index, name, stepsStarted, step: run.step + 1, flights: [], copiedBytes };
-      if (next.step < task.steps.length) return advanceRun(next, task, turn);
-      return { run: next, writes: [], ending: { as: 'done', detail: verdict.note } };
-    }
+    case 'done':
+      return finishStep(run, task, turn, verdict.note);
   }
+}
+
+function finishStep(
+  { task: index, name, stepsStarted, step, stopping }: Run,
+  task: Task,
+  turn: Turn,
+  note?: string,
+): Advanced {
+  const copiedBytes = sumBy(task.steps.slice(0, step + 1), (done) => copyBytesOf({ ...task, steps: [done] }));
+  const run = { task: index, name, stepsStarted, stopping, step: step + 1, flights: [], copiedBytes };
+  return run.step < task.steps.length
+    ? advanceRun(run, task, turn)
+    : { run, writes: [], ending: { as: 'done', detail: note } };
 }
 
 /** Kafka's calls take only a name, so the id is what keeps them off a topic that has been made again. */
@@ -65,21 +74,30 @@ function lostTopic(task: Task, seen: Seen): string | undefined {
   return seen.topics.has(lost.name) ? 'it was deleted and created again after the plan was made' : 'it was deleted';
 }
 
-/** `task` is absent when its topic has gone, and there is nothing left to revert. */
-function windDown(run: Run, stopping: NonNullable<Run['stopping']>, task: Task | undefined, turn: Turn): Advanced {
-  const step = task?.steps[run.step];
-  const verdict = step && run.stepsStarted > run.step ? kindOf(step).stop?.(step, run, turn) : undefined;
+function windDown(run: Run, stopping: NonNullable<Run['stopping']>, task: Task, turn: Turn): Advanced {
+  const step = present(task.steps[run.step], 'a step');
+  const kind = kindOf(step);
+  if (!kind.stop && run.stepsStarted > run.step) {
+    // An instant write cannot be called back, so all that is left is to learn whether it was applied.
+    if (kind.check(step, run, turn).state === 'done') return finishStep(run, task, turn);
+    if (turn.now - (run.sent?.at ?? 0) < SETTLE_MS) return { run, writes: [] };
+  }
+  const verdict = run.stepsStarted > 0 ? kind.stop?.(step, run, turn) : undefined;
   if (verdict?.state === 'waiting' && (run.sent?.tries ?? 0) < MOST_TRIES) {
     return wait(run, { ...verdict, held: run.held }, turn.now);
   }
-  const { note, stillMoving = [], asBefore } = verdict?.state === 'done' ? verdict : {};
-  const unsure =
-    verdict?.state === 'waiting' ? `Kafka did not take the revert (${run.sent?.error ?? 'no answer'})` : '';
-  const earlier = task?.steps
+
+  const gaveUp = {
+    state: 'done',
+    note: `Kafka did not take the last write (${run.sent?.error ?? 'no answer'})`,
+    stillMoving: run.flights,
+  } as const;
+  const { note, stillMoving = [], asBefore }: Partial<Done> = verdict?.state === 'waiting' ? gaveUp : (verdict ?? {});
+  const earlier = task.steps
     .slice(0, Math.min(run.step, run.stepsStarted))
     .map((done) => `did ${kindOf(done).describe(done)}`);
-  const detail = [stopping.reason.replace(/\.$/, ''), ...(earlier ?? []), note, unsure].filter(Boolean).join('; ');
-  const stepsStarted = asBefore && stopping.as !== 'aside' ? run.step : run.stepsStarted;
+  const detail = [stopping.reason.replace(/\.$/, ''), ...earlier, note].filter(Boolean).join('; ');
+  const stepsStarted = asBefore && stopping.as !== 'aside' ? Math.min(run.step, run.stepsStarted) : run.stepsStarted;
   return { run: { ...run, stepsStarted, flights: stillMoving }, writes: [], ending: { as: stopping.as, detail } };
 }
 

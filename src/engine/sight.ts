@@ -2,7 +2,7 @@ import { sumBy, uniq } from 'es-toolkit';
 import type { BrokerId, Layout } from '../domain/cluster.ts';
 import { flightsOf, type Job, type Lag } from '../domain/job.ts';
 import type { Answer, KafkaReader } from '../domain/kafka.ts';
-import { type Reader, type Seen, topicResource, topicsOn } from '../domain/seen.ts';
+import { type Reader, type Seen, topicResource, type Vacancy, vacancyOf } from '../domain/seen.ts';
 import type { LedgerEntry } from '../domain/throttle.ts';
 import { attempt, observe, observeReaders } from '../operations/observe.ts';
 import { kindOf } from '../steps/kinds.ts';
@@ -22,8 +22,8 @@ export type Sight = {
   readers?: Answer<readonly Reader[]>;
   /** By job, for those at either edge of a batch; null if it could not be read. */
   lags: ReadonlyMap<number, Lag | null>;
-  /** By job, for those that are about to end and were to empty brokers: the topics that are on them now. */
-  leftovers: ReadonlyMap<number, string[]>;
+  /** By job, for those that are about to end and were to empty brokers: what is on them now. */
+  leftovers: ReadonlyMap<number, Vacancy>;
 };
 
 export async function look(
@@ -51,9 +51,9 @@ export async function look(
   const fresh = earlier && now - earlier.at < HEALTH_FRESH_MS && earlier.brokers === brokersOf(seen);
   const vacating = hands.flatMap(({ job }) => (job.vacates && isSpent(job, now) ? { id: job.id, ...job.vacates } : []));
   const [health, lags, leftovers] = await Promise.all([
-    fresh ? earlier : hands.some(({ job }) => mayStartWave(job, seen)) ? readHealth(kafka, now) : undefined,
+    fresh ? earlier : hands.some(({ job }) => mayStartWave(job, seen)) ? readHealth(kafka, seen.moves, now) : undefined,
     Promise.all(atEdge.map(async (hand) => [hand.job.id, await readLag(kafka, readers, batchTopics(hand))] as const)),
-    Promise.all(vacating.map(async ({ id, brokers }) => [id, await readLeftovers(kafka, brokers)] as const)),
+    Promise.all(vacating.map(async ({ id, brokers }) => [id, await readVacancy(kafka, brokers)] as const)),
   ]);
   return { seen, health, readers, lags: new Map(lags), leftovers: new Map(leftovers) };
 }
@@ -66,7 +66,7 @@ function mayStartWave({ state, work, pacing }: Job, seen: Seen): boolean {
   return state === 'running' && moving < Math.min(pacing.parallel, work.runs.length);
 }
 
-export async function readHealth(kafka: KafkaReader, now: number): Promise<Health> {
+async function readHealth(kafka: KafkaReader, moves: Seen['moves'], now: number): Promise<Health> {
   const layout = await kafka.layout();
   const ailing = [...layout.topics.values()].filter(({ partitions }) =>
     partitions.some(({ leader, replicas, isr }) => leader === undefined || isr.length < replicas.length),
@@ -78,9 +78,10 @@ export async function readHealth(kafka: KafkaReader, now: number): Promise<Healt
   const counts = ailing.map(({ name, partitions }, index) => {
     const answer = settings[index];
     const least = Number((answer?.ok && answer.value['min.insync.replicas']?.value) || 1);
-    const sick = partitions.filter(
-      ({ leader, replicas, isr }) => leader === undefined || isr.length < Math.min(least, replicas.length),
-    );
+    const sick = partitions.filter(({ leader, replicas, isr }, partition) => {
+      const settled = replicas.length - (moves.get(name)?.get(partition)?.adding.length ?? 0);
+      return leader === undefined || isr.length < Math.min(least, settled);
+    });
     return [name, sick.length] as const;
   });
   const holders = uniq(ailing.flatMap(({ partitions }) => partitions.flatMap(({ replicas }) => replicas)));
@@ -113,11 +114,7 @@ async function readLag(kafka: KafkaReader, readers: Sight['readers'], topics: re
   return Object.fromEntries(lags.sort((a, b) => b[1] - a[1]).slice(0, MOST_GROUPS_SHOWN));
 }
 
-/** A broker's own disks also show the topics that Steward's account may not see. */
-async function readLeftovers(kafka: KafkaReader, brokers: readonly BrokerId[]): Promise<string[]> {
-  const [layout, answers] = await Promise.all([kafka.layout(), kafka.logDirs(brokers)]);
-  const onDisk = [...answers.values()].flatMap((answer) =>
-    answer.ok ? answer.value.flatMap(({ sizes }) => [...sizes.keys()]) : [],
-  );
-  return uniq([...topicsOn(layout, brokers), ...onDisk.filter((topic) => !layout.topics.has(topic))]);
+async function readVacancy(kafka: KafkaReader, brokers: readonly BrokerId[]): Promise<Vacancy> {
+  const [layout, logDirs] = await Promise.all([kafka.layout(), kafka.logDirs(brokers)]);
+  return vacancyOf({ ...layout, logDirs }, brokers);
 }

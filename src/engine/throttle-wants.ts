@@ -1,23 +1,24 @@
 import type { BrokerId, Resource } from '../domain/cluster.ts';
-import { added, leaderOf } from '../domain/flight.ts';
-import { flightsOf, type Job } from '../domain/job.ts';
+import { added, type Flight, leaderOf } from '../domain/flight.ts';
 import { brokerResource, isRegistered, type Seen, topicResource } from '../domain/seen.ts';
 import { entryKey, LISTS, RATES } from '../domain/throttle.ts';
 
 /** A topic's list as its entries, or a broker's rate. */
 export type Want = { resource: Resource; key: string; job: number; value: string[] | number };
 
+type Throttled = { job: number; throttle: number | null; flights: readonly Flight[] };
+
 /**
- * The throttles that the jobs' flights call for, by `entryKey`. In-sync followers use up the same budget as the copy,
+ * The throttles that flights call for, by `entryKey`. On a shared broker the first job's throttle counts.
+ * In-sync followers use up the same budget as the copy,
  * so each rate is the job's throttle on top of the moving partitions' own traffic.
  */
-export function wantedThrottles(jobs: readonly Job[], seen: Seen): Map<string, Want> {
+export function wantedThrottles(moves: readonly Throttled[], seen: Seen): Map<string, Want> {
   const wants = new Map<string, Want>();
-  for (const job of jobs) {
-    const { throttle } = job;
+  for (const { job, throttle, flights } of moves) {
     if (throttle === null) continue;
     const want = (resource: Resource, key: string, start: Want['value']) => {
-      const known = wants.get(entryKey({ resource, key })) ?? { resource, key, job: job.id, value: start };
+      const known = wants.get(entryKey({ resource, key })) ?? { resource, key, job, value: start };
       wants.set(entryKey(known), known);
       return known;
     };
@@ -26,7 +27,7 @@ export function wantedThrottles(jobs: readonly Job[], seen: Seen): Map<string, W
       rate.value = Number(rate.value) + traffic;
     };
 
-    for (const flight of flightsOf(job).filter((moving) => added(moving).length > 0)) {
+    for (const flight of flights.filter((moving) => added(moving).length > 0)) {
       const { topic, partition, inbound = 0 } = flight;
       const everyone = [...flight.from, ...added(flight)];
       const list = (key: string, brokers: readonly BrokerId[]) =>

@@ -2,6 +2,7 @@ import type { Job, Run } from '../domain/job.ts';
 import type { Seen } from '../domain/seen.ts';
 import { apply, type Change } from '../domain/transition.ts';
 import { canRevert } from '../steps/revert.ts';
+import { isUrgent } from './rivals.ts';
 import { stop } from './run.ts';
 
 /**
@@ -9,7 +10,7 @@ import { stop } from './run.ts';
  * moves are in the way. It stays paused, since its plan may put replicas back on a broker that has been drained.
  */
 export function giveWay(job: Job, rivals: readonly Job[], seen: Seen, now: number): Change {
-  const urgent = rivals.find(({ pacing, state }) => pacing.urgent && state === 'running');
+  const urgent = rivals.find(isUrgent);
   if (!urgent || job.pacing.urgent) return { job, events: [] };
 
   const isInTheWay = ({ name, flights }: Run) =>

@@ -2,11 +2,12 @@ import { uniq } from 'es-toolkit';
 import type { Job, Work } from '../domain/job.ts';
 import { nextStart } from '../domain/pacing.ts';
 import { list, named } from '../domain/wording.ts';
+import type { Rivals } from './rivals.ts';
 
-type Obstacles = { claims: ReadonlyMap<string, number>; copier: number | undefined; outOfSync: readonly string[] };
+type Obstacles = Rivals & { outOfSync: readonly string[] };
 
 /** Why a job has nothing moving, for people to read. */
-export function whatItWaitsFor(job: Job, { claims, copier, outOfSync }: Obstacles, now: number): Work['waiting'] {
+export function whatItWaitsFor(job: Job, { claimant, copier, outOfSync }: Obstacles, now: number): Work['waiting'] {
   const { runs, aside, next, restUntil = 0 } = job.work;
   if (runs.some(({ flights }) => flights.length > 0) || job.state === 'cancelling') return undefined;
   if (outOfSync.length > 0) return { for: 'kafka', reason: `${list(outOfSync, 3)} to be in sync` };
@@ -25,8 +26,9 @@ export function whatItWaitsFor(job: Job, { claims, copier, outOfSync }: Obstacle
   const stalled = runs.find(({ held, awaits }) => held ?? awaits);
   if (stalled) return { for: 'kafka', reason: `${stalled.name}: ${(stalled.held ?? stalled.awaits)?.reason ?? ''}` };
 
-  const claimant = runs.map(({ name }) => claims.get(name)).find((id) => id !== undefined);
-  const rival = claimant ?? (job.totals.copies > 0 ? copier : undefined);
+  const rival =
+    runs.map(({ name }) => claimant(name)).find((id) => id !== undefined) ??
+    (job.totals.copies > 0 ? copier : undefined);
   if (more && rival !== undefined) return { for: 'rival', reason: `job ${rival}` };
   if (more || aside.length === 0) return undefined;
   const brokers = uniq(aside.flatMap(({ held }) => held?.brokers ?? []));

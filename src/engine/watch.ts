@@ -32,7 +32,7 @@ export async function watchRound(deps: Reconciling, policy: Policy, epoch: numbe
   const record = {
     format: FORMAT,
     cluster: policy.name,
-    channel: policy.alertChannel,
+
     flights,
     paces,
     alerts,

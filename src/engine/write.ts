@@ -1,9 +1,9 @@
-import { groupBy } from 'es-toolkit';
-import type { Resource } from '../domain/cluster.ts';
+import { groupBy, uniq } from 'es-toolkit';
+import type { Layout, Resource } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
 import { flightsOf, type Job, type Run } from '../domain/job.ts';
-import type { Failure, KafkaWriter, Rejection, Writes } from '../domain/kafka.ts';
-import { resourceKey, sameOrder } from '../domain/seen.ts';
+import type { Failure, KafkaReader, KafkaWriter, Rejection, Writes } from '../domain/kafka.ts';
+import { isLive, resourceKey, type Seen, sameOrder, without } from '../domain/seen.ts';
 import { entryKey, type LedgerEntry } from '../domain/throttle.ts';
 import type { RunWrite } from './advance.ts';
 import type { Decision } from './decide.ts';
@@ -13,6 +13,20 @@ import { fail } from './run.ts';
 export type Refused = RunWrite & { failure: Failure };
 
 export type Written = { restored: ReadonlySet<string>; refused: Refused[] };
+
+/** Whether the partitions about to be reassigned still have the same live replicas in sync. */
+export async function stillHolds(kafka: KafkaReader, { writes }: Decision, seen: Seen): Promise<boolean> {
+  const partitions = writes.flatMap(({ write }) => (write.kind === 'reassign' ? write.item : []));
+  if (partitions.length === 0) return true;
+  const isrIn = ({ topics }: Layout) =>
+    partitions.map(({ topic, partition }) => topics.get(topic)?.partitions[partition]?.isr ?? []);
+  const before = isrIn(seen);
+  const trusted = uniq(before.flat()).filter((broker) => isLive(seen, broker));
+  const logDirs = await kafka.logDirs(trusted, []);
+  const layout = await kafka.layout(uniq(partitions.map(({ topic }) => topic)));
+  const shrunk = isrIn(layout).some((isr, at) => without(before[at] ?? [], isr).length > 0);
+  return !shrunk && trusted.every((broker) => isLive({ ...seen, logDirs }, broker));
+}
 
 /** Throttles go first, and a move whose throttle is not in place is not sent. */
 export async function writeAll(kafka: KafkaWriter, { changes, throttles, writes }: Decision): Promise<Written> {

@@ -40,7 +40,11 @@ export type Sources = {
 
 /** A plan before blockers are applied and its tasks are put in order. */
 export type Draft = Pick<Outline, 'title' | 'findings'> &
-  Partial<Pick<Outline, 'notes' | 'unchanged' | 'least' | 'vacates' | 'brokers'>> & { tasks: Task[] };
+  Partial<Pick<Outline, 'notes' | 'unchanged' | 'least' | 'vacates' | 'brokers'>> & {
+    tasks: Task[];
+    /** Lower goes first, and supplies the canary. */
+    rank?: (task: Task) => number;
+  };
 
 type About<Declared extends Fields> = {
   name: string;

@@ -1,4 +1,3 @@
-import { sortBy } from 'es-toolkit';
 import type { BrokerId, Layout, Replicas } from '../domain/cluster.ts';
 import { present, Refusal } from '../domain/errors.ts';
 import { blocker, type Finding, warning } from '../domain/findings.ts';
@@ -6,7 +5,16 @@ import type { Flight } from '../domain/flight.ts';
 import { flightsOf } from '../domain/job.ts';
 import { byName } from '../domain/names.ts';
 import { ALL } from '../domain/pacing.ts';
-import { isLive, type Seen, topicsOn, without } from '../domain/seen.ts';
+import {
+  isLive,
+  resourceKey,
+  type Seen,
+  topicResource,
+  topicsOn,
+  type Vacancy,
+  vacancyOf,
+  without,
+} from '../domain/seen.ts';
 import { agree, list, named, sentence } from '../domain/wording.ts';
 import { drain as place } from '../placement/drain.ts';
 import type { Piece, Site } from '../placement/model.ts';
@@ -41,7 +49,7 @@ export const drain = change({
     const [seen, rights] = await Promise.all([observe(kafka, { focus }), kafka.clusterRights()]);
     const jobs = args.urgent && seen.moves.size > 0 ? await (await history()).unfinished() : [];
     const yielding = jobs.filter(({ clusterId }) => clusterId === seen.clusterId).flatMap(flightsOf);
-    return { seen: { ...seen, ...asIfReverted(seen, yielding) }, rights, held: topicsOn(seen, args.brokers) };
+    return { seen: { ...seen, ...asIfReverted(seen, yielding) }, rights, vacancy: vacancyOf(seen, args.brokers) };
   },
 
   plan(facts, args, terms) {
@@ -82,10 +90,10 @@ export const drain = change({
     return {
       ...planned,
       title: `Drain ${named('broker', args.brokers)}`,
-      tasks: sortBy(planned.tasks, [fewestInSync]),
+      rank: fewestInSync,
       least: leastPossible(planned.tasks),
       vacates: { brokers: args.brokers, again: words },
-      notes: standing(seen, args.brokers, facts.held),
+      notes: standing(seen, args.brokers, facts.vacancy),
       findings: [...planned.findings, ...leftBehind, ...unknownWarnings(survey.sites, args.brokers)],
     };
   },
@@ -163,17 +171,20 @@ function withLeadersOffFirst(seen: Seen, { topic, from, to }: Placed, draining: 
   return { topic, from: interim, to, before: movesAndElections(seen, { topic, from, to: interim, unseat }) };
 }
 
-function standing(seen: Seen, draining: readonly BrokerId[], held: readonly string[]): string[] {
+function standing(seen: Seen, draining: readonly BrokerId[], { topics: held, unchecked }: Vacancy): string[] {
   const live = draining.filter((broker) => isLive(seen, broker));
   const dead = without(draining, live).filter((broker) => topicsOn(seen, [broker]).length > 0);
-  const excluded = held.filter((topic) => !seen.settings.has(`topic:${topic}`));
+  const excluded = held.filter((topic) => !seen.settings.has(resourceKey(topicResource(topic))));
   return [
-    held.length === 0 &&
+    held.length + unchecked.length === 0 &&
       live.length > 0 &&
-      `${named('broker', live)} ${agree(live, 'is', 'are')} empty, and safe to switch off`,
+      `${named('broker', live)} ${agree(live, 'is', 'are')} empty`,
+    unchecked.length > 0 &&
+      `${named('broker', unchecked)} did not say what is on disk, which may include topics that Steward cannot see`,
     dead.length > 0 &&
       `${named('broker', dead)} ${agree(dead, 'is', 'are')} down. A broker that returns under the same id catches up by itself, and needs no drain`,
-    excluded.length > 0 && `${list(excluded)} ${agree(excluded, 'is', 'are')} left out, and will stay there`,
+    excluded.length > 0 &&
+      `${list(excluded)} ${agree(excluded, 'is', 'are')} left out or hidden from Steward, and will stay there`,
   ].flatMap((note) => (note ? sentence(note) : []));
 }
 

@@ -47,6 +47,7 @@ export function untouched(topics: readonly string[], { tasks, findings }: Pick<D
 export const taskFor = (seen: Seen, topic: string, steps: Step[]): Task => ({
   name: topic,
   topics: [{ name: topic, id: present(seen.topics.get(topic)).id }],
+  bytes: sumBy(present(seen.topics.get(topic)).partitions, (_, partition) => partitionBytes(seen, topic, partition)),
   steps,
 });
 

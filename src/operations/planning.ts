@@ -1,11 +1,11 @@
-import { sortBy } from 'es-toolkit';
+import { sortBy, union } from 'es-toolkit';
 import { Refusal } from '../domain/errors.ts';
 import { blockedSubjects, waive } from '../domain/findings.ts';
 import { LIMITS } from '../domain/limits.ts';
 import type { Policy } from '../domain/policy.ts';
 import { count } from '../domain/wording.ts';
-import { copyBytesOf, type Plan, reassignsOf, type Task } from '../steps/plan.ts';
-import type { Change, History, Sources } from './command.ts';
+import type { Plan, Task } from '../steps/plan.ts';
+import type { Change, Draft, History, Sources } from './command.ts';
 import { parse, type Request } from './grammar.ts';
 import { lessCareful, type Options, pacingOf } from './options.ts';
 import { COMMANDS } from './registry.ts';
@@ -54,14 +54,17 @@ export async function makePlan(request: Request, policy: Policy, sources: Source
     brokers: draft.brokers ?? [],
     pacing,
     lessCareful: lessCareful(pacing, policy, command.defaults),
-    tasks: canariesFirst(tasks, pacing.canary),
+    tasks: inOrder(tasks, pacing.canary, draft.rank),
   };
   return { clusterId, plan, reason: args.reason };
 }
 
-/** The smallest topics that hold data: an empty one would prove nothing. */
-function canariesFirst(tasks: readonly Task[], canary: number): Task[] {
-  const size = (task: Task) => copyBytesOf(task) || reassignsOf(task)[0]?.bytes.reduce((a, b) => a + b, 0) || Infinity;
-  const canaries = new Set(sortBy([...tasks], [size]).slice(0, canary));
-  return [...canaries, ...tasks.filter((task) => !canaries.has(task))];
+/** The canaries are the smallest topics that hold data: an empty one would prove nothing. */
+function inOrder(tasks: readonly Task[], canary: number, rank: Draft['rank'] = () => 0): Task[] {
+  const ranked = sortBy(
+    tasks.map((task) => ({ task, rank: rank(task), size: task.bytes || Infinity })),
+    ['rank'],
+  );
+  const canaries = sortBy(ranked, ['rank', 'size']).slice(0, canary);
+  return union(canaries, ranked).map(({ task }) => task);
 }

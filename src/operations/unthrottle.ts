@@ -4,8 +4,7 @@ import { byName } from '../domain/names.ts';
 import { ALL } from '../domain/pacing.ts';
 import { brokerResource, ownValue, type Seen, settingsOf, topicResource } from '../domain/seen.ts';
 import { entryKey, THROTTLE_KEYS } from '../domain/throttle.ts';
-import { list } from '../domain/wording.ts';
-import type { Configure } from '../steps/configure.ts';
+import { type Configure, checkInUse } from '../steps/configure.ts';
 import type { Task } from '../steps/plan.ts';
 import { change } from './command.ts';
 import { checkClusterRights, taskFor } from './moves.ts';
@@ -30,31 +29,21 @@ export const unthrottle = change({
   plan({ seen, rights, owned }, _args, terms) {
     const findings: Finding[] = [];
     const tasks: Task[] = [];
-    const consider = (resource: Resource, name: string, inUse: readonly string[]) => {
+    const consider = (resource: Resource, name: string) => {
       if (!isWanted(name, terms)) return;
       const step = clearing(seen, resource, owned);
       if (!step) findings.push(blocker('no-evidence', name, 'its settings cannot be read, so it may keep a throttle.'));
       if (!step || Object.keys(step.to).length === 0) return;
-      const message = `a move of ${list(inUse)} is using this throttle, and would speed up without it. Abort it or let it end.`;
-      if (inUse.length > 0) findings.push(blocker('in-use', name, message));
+      findings.push(...checkInUse(step, seen, name));
       if (resource.type === 'broker') findings.push(...checkClusterRights(rights, name, ['alterConfigs']));
-      tasks.push(resource.type === 'topic' ? taskFor(seen, name, [step]) : { name, topics: [], steps: [step] });
+      tasks.push(
+        resource.type === 'topic' ? taskFor(seen, name, [step]) : { name, topics: [], bytes: 0, steps: [step] },
+      );
     };
 
     // Lists first: without them a rate is harmless, even on a broker that is away.
-    for (const topic of [...seen.topics.keys()].sort(byName)) {
-      consider(topicResource(topic), topic, seen.moves.has(topic) ? [topic] : []);
-    }
-    for (const id of everyBroker(seen)) {
-      const moving = [...seen.moves].filter(([, moves]) =>
-        [...moves.values()].some(({ replicas }) => replicas.includes(id)),
-      );
-      consider(
-        brokerResource(id),
-        `broker ${id}`,
-        moving.map(([topic]) => topic),
-      );
-    }
+    for (const topic of [...seen.topics.keys()].sort(byName)) consider(topicResource(topic), topic);
+    for (const id of everyBroker(seen)) consider(brokerResource(id), `broker ${id}`);
     return { title: 'Clear throttles that no job owns', findings: [...findings, ...defaultRateWarnings(seen)], tasks };
   },
 });

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { eventsOf, type JobEvent } from '../domain/events.ts';
+import { eventsOf, type JobEvent, needsAttention } from '../domain/events.ts';
 import { awaitsApproval, hasEnded, isOpen } from '../domain/job.ts';
 import type { Change } from '../domain/transition.ts';
 import type { Feed } from '../engine/ports.ts';
@@ -37,6 +37,6 @@ export function jobWrites(keys: Keys, { job: loaded, events }: Change): Command[
     ...eventsOf(events, 'finished')
       .filter(({ stepsStarted }) => stepsStarted > 0)
       .map(({ name }) => ['ZADD', keys.changes, id, `${name} ${id}`]),
-    ...(job.thread ? [markUnsent(keys, { job: id })] : []),
+    ...(job.thread || events.some(needsAttention) ? [markUnsent(keys, { job: id })] : []),
   ];
 }

@@ -1,6 +1,8 @@
 import { mapValues } from 'es-toolkit';
 import type { Redis } from 'ioredis';
+import { z } from 'zod';
 import { present, Refusal } from '../domain/errors.ts';
+import { Abandoned } from '../domain/throttle.ts';
 import { Delivery, type Feed, type PassSave, type Store, Watch } from '../engine/ports.ts';
 import { Task } from '../steps/plan.ts';
 import { atomically, type Command, type Guard } from './atomic.ts';
@@ -84,6 +86,7 @@ function createStore(redis: Redis, keys: Keys): Store {
     awaitingApproval: async (expiringBy) =>
       jobs(await redis.zrangebyscore(keys.expiring, '-inf', expiringBy ?? '+inf')),
 
+    abandoned: async (clusterId) => (await field(keys.cluster(clusterId), 'abandoned', z.array(Abandoned))) ?? [],
     watch: (clusterId) => field(keys.cluster(clusterId), 'watch', Watch),
 
     announce: (name) => redis.set(keys.alive(name), 1, 'PX', ALIVE_MS),
@@ -106,17 +109,16 @@ function createStore(redis: Redis, keys: Keys): Store {
   };
 }
 
-function passWrites(keys: Keys, { clusterId, changes = [], snapshots, ledger, watch }: PassSave): Command[] {
+function passWrites(keys: Keys, { clusterId, changes = [], snapshots, ledger, abandoned, watch }: PassSave): Command[] {
   const cluster = keys.cluster(clusterId);
   const commands = changes.flatMap((change) => jobWrites(keys, change));
   for (const [job, snapshot] of snapshots ?? [])
     commands.push(['HSET', keys.job(job), 'snapshot', JSON.stringify(snapshot)]);
-  if (ledger)
-    commands.push(
-      ledger.length > 0 ? ['HSET', cluster, 'ledger', JSON.stringify(ledger)] : ['HDEL', cluster, 'ledger'],
-    );
+  for (const [name, list] of Object.entries({ ledger, abandoned })) {
+    if (list) commands.push(list.length > 0 ? ['HSET', cluster, name, JSON.stringify(list)] : ['HDEL', cluster, name]);
+  }
   if (watch) commands.push(['HSET', cluster, 'watch', JSON.stringify(watch.record)]);
-  if (watch?.record.channel !== undefined && watch.events.length > 0) {
+  if (watch?.events.length) {
     commands.push(...appendEvents(keys, { clusterId }, watch.events), markUnsent(keys, { clusterId }));
   }
   return commands;

@@ -2,7 +2,7 @@ import { range } from 'es-toolkit';
 import { z } from 'zod';
 import { type Reader, reads } from '../domain/seen.ts';
 import { list, partitionsNamed } from '../domain/wording.ts';
-import { type StepKind, send, type Verdict, type Write } from './step.ts';
+import { type StepKind, type Verdict, type Write } from './step.ts';
 
 /**
  * Sees that every group takes up a topic's new partitions, `first` to `count - 1`. A stopped group is given offset 0
@@ -29,13 +29,19 @@ export const awaitReaders: StepKind<AwaitReaders> = {
     const waiting = (reason: string): Verdict => ({ state: 'waiting', memo: since, awaits: { reason, alert } });
     if (!readers.ok) return waiting(`its groups cannot be read (${readers.failure.message})`);
     const writes = readers.value.flatMap((group) => missingOffsets(step, group));
-    if (writes.length > 0) return send(writes, turn);
+    if (writes.length > 0) return { state: 'waiting', writes };
 
     const late = readers.value.flatMap((group) => {
       const partitions = unowned(step, group);
       return partitions.length > 0 ? `nobody in group ${group.id} owns ${partitionsNamed(partitions)}` : [];
     });
     return late.length > 0 ? waiting(list(late, 3)) : { state: 'done' };
+  },
+  /** The partitions are there for good, so stopped groups get their offsets even if the job is paused or cancelled. */
+  stop(step, _run, { readers }) {
+    const writes = readers?.ok ? readers.value.flatMap((group) => missingOffsets(step, group)) : [];
+    if (!readers || writes.length > 0) return { state: 'waiting', writes };
+    return { state: 'done', note: readers.ok ? undefined : 'stopped groups may have no offsets on the new partitions' };
   },
   describe: () => 'wait for readers',
   needsReaders: true,

@@ -1,7 +1,8 @@
 import { mapValues, pickBy } from 'es-toolkit';
 import { z } from 'zod';
-import { isRegistered, ownValue, settingsOf } from '../domain/seen.ts';
-import { Resource } from '../domain/throttle.ts';
+import { blocker, blocks, type Finding, waive } from '../domain/findings.ts';
+import { isRegistered, ownValue, type Seen, settingsOf } from '../domain/seen.ts';
+import { Resource, THROTTLE_KEYS } from '../domain/throttle.ts';
 import { clip, list } from '../domain/wording.ts';
 import { type StepKind, send } from './step.ts';
 
@@ -14,7 +15,7 @@ export type Configure = z.infer<typeof Configure>;
 const shown = (value: string | null | undefined) => clip(value ?? 'unset', 40);
 
 export const configure: StepKind<Configure> = {
-  check({ resource, from, to }, _run, turn) {
+  check({ resource, from, to }, run, turn) {
     const settings = settingsOf(turn.seen, resource);
     if (!settings) {
       const broker = Number(resource.name);
@@ -31,6 +32,8 @@ export const configure: StepKind<Configure> = {
       };
     }
     if (Object.keys(due).length === 0) return { state: 'done' };
+    const [inUse] = waive(checkInUse({ resource, to: due }, turn.seen, run.name), turn.pacing.accept).filter(blocks);
+    if (inUse) return { state: 'blocked', reason: inUse.message };
     return send([{ kind: 'configure', item: { resource, settings: due } }], turn);
   },
   describe: ({ from, to }) => list(Object.keys(to).map((key) => `${key} ${shown(from[key])} → ${shown(to[key])}`)),
@@ -43,3 +46,18 @@ export const configure: StepKind<Configure> = {
     };
   },
 };
+
+export function checkInUse(
+  { resource, to }: Pick<Configure, 'resource' | 'to'>,
+  seen: Seen,
+  subject: string,
+): Finding[] {
+  if (!THROTTLE_KEYS[resource.type].some((key) => to[key] === null)) return [];
+  const users = [...seen.moves].filter(([topic, moves]) =>
+    resource.type === 'topic'
+      ? topic === resource.name
+      : [...moves.values()].some(({ replicas }) => replicas.includes(Number(resource.name))),
+  );
+  const message = `a move of ${list(users.map(([topic]) => topic))} is using this throttle, and would speed up without it. Abort it or let it end.`;
+  return users.length > 0 ? [blocker('in-use', subject, message)] : [];
+}

@@ -9,6 +9,8 @@ import { Load, nextWave } from './wave.ts';
 
 /** A wave that will copy for longer than this waits for its partitions' traffic to be measured. */
 const WORTH_MEASURING_SECONDS = 5;
+/** Kafka can apply a write well after its answer has timed out. */
+const WRITE_LINGERS_MS = 15_000;
 
 /** Picks a topic's next wave if none is out, and sends whatever Kafka has not yet taken, checking everything afresh. */
 export function dispatch(
@@ -27,15 +29,19 @@ export function dispatch(
   // What holds a topic up is kept current even out of turn, or its alert would come and go.
   if (unsent.length === 0 && !(starting && (run.held ?? run.awaits))) return { ...waiting, flights };
 
+  // A wave that was picked and never sent has not begun, and gives up its place. One that was sent may yet show.
+  const inDoubt = turn.now - (run.sent?.at ?? -Infinity) < WRITE_LINGERS_MS;
+  const withheld = { ...waiting, flights: waiting.flights.filter((flight) => inDoubt || !isUnmoved(flight)) };
   const moves = { topic, courses: unmoved, seen, maxDisk: pacing.maxDisk, throttled: throttle !== null };
   const blockers = waive(checkMoves({ ...moves, incoming: turn.load.incoming }), pacing.accept).filter(blocks);
   const lasting = blockers.find((finding) => !isPassing(finding));
   if (lasting) return { state: 'blocked', reason: lasting.message };
   if (blockers[0])
-    return { ...waiting, held: { reason: blockers[0].message, brokers: deadDependencies(unmoved, seen) } };
-  if (starting && turn.sick !== undefined && !unmoved.some((course) => repairs(course, seen))) {
-    return { ...waiting, awaits: { reason: turn.sick, alert: 'sick' } };
+    return { ...withheld, held: { reason: blockers[0].message, brokers: deadDependencies(unmoved, seen) } };
+  if (unsent.length === flights.length && turn.sick !== undefined && !unmoved.some((course) => repairs(course, seen))) {
+    return { ...withheld, awaits: { reason: turn.sick, alert: 'sick' } };
   }
+  if (!turn.may.write) return withheld;
 
   const long = throttle !== null && Load.of(flights).heaviestBytes > throttle * WORTH_MEASURING_SECONDS;
   if (long && flights.some(({ inbound }) => inbound === undefined)) return { ...waiting, flights };

@@ -2,7 +2,7 @@ import { uniq } from 'es-toolkit';
 import type { BrokerId, Partition, TopicPartition } from '../domain/cluster.ts';
 import { isCordoned, roomOn } from '../domain/disk.ts';
 import { blocker, type Finding, warning } from '../domain/findings.ts';
-import { added, type Course } from '../domain/flight.ts';
+import { added, type Course, isReorder } from '../domain/flight.ts';
 import { dirsOf, isLive, partitionBytes, resourceKey, type Seen, topicResource, without } from '../domain/seen.ts';
 import { agree, bytes, count, named, partitionsNamed, percent } from '../domain/wording.ts';
 
@@ -23,7 +23,7 @@ export const checkMoves = (moves: Moves): Finding[] =>
 /** The brokers that these moves cannot finish without, and that are down. */
 export function deadDependencies(courses: readonly Course[], seen: Seen): BrokerId[] {
   const needed = (course: Course) => (isOffline(seen, course) ? [...course.from, ...course.to] : course.to);
-  return uniq(courses.flatMap(needed))
+  return uniq(courses.filter((course) => !isReorder(course)).flatMap(needed))
     .filter((broker) => !isLive(seen, broker))
     .sort((a, b) => a - b);
 }
@@ -77,16 +77,13 @@ function checkReplicas(moves: Moves): Finding[] {
     const message = `${partitionsNamed(offline)} ${agree(offline, 'is', 'are')} offline, and an offline partition is never moved. Bring its broker back first.`;
     return [blocker('offline', topic, message)];
   }
-  // A mere reorder ends inside the request, whoever is dead or behind.
-  const changing = courses.filter(({ from, to }) => from.length !== to.length || without(to, from).length > 0);
-  const dead = deadDependencies(changing, seen);
+  const dead = deadDependencies(courses, seen);
   if (dead.length > 0) {
     const message = `the change depends on ${named('broker', dead)}, which ${agree(dead, 'is', 'are')} down. Try again once it is back, or drain it.`;
     return [blocker('broker-down', topic, message)];
   }
-  const changes = new Set(changing);
   const behind = (course: Course, { isr }: Partition) =>
-    changes.has(course) ? without(without(course.to, added(course)), isr).length : 0;
+    isReorder(course) ? 0 : without(without(course.to, added(course)), isr).length;
   const thin = where((course, state) => {
     const inSync = course.to.length - behind(course, state);
     return inSync < state.isr.length && inSync < minIsrOf(seen, topic) && behind(course, state) > 0;

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { sumBy, uniq } from 'es-toolkit';
 import { z } from 'zod';
+import type { BrokerId } from '../domain/cluster.ts';
 import { Finding } from '../domain/findings.ts';
 import { added } from '../domain/flight.ts';
 import { Vacates } from '../domain/job.ts';
@@ -12,6 +13,8 @@ import { bytesToCopy, coursesOf, type Reassign } from './reassign.ts';
 export const Task = z.object({
   name: z.string(),
   topics: z.array(z.object({ name: z.string(), id: z.string() })),
+  /** What its topics hold, in one replica. */
+  bytes: z.number(),
   steps: z.array(Step),
 });
 export type Task = z.infer<typeof Task>;
@@ -54,3 +57,9 @@ export const whyIrreversible = (steps: readonly Step[]): string[] =>
   uniq(steps.flatMap((step) => kindOf(step).irreversible ?? []));
 
 export const describeTask = (task: Task): string => task.steps.map((step) => kindOf(step).describe(step)).join(', ');
+
+export function receiversOf(tasks: readonly Task[]): BrokerId[] {
+  const receivers = (step: Step) =>
+    step.kind === 'reassign' ? coursesOf(step).flatMap(added) : step.kind === 'addPartitions' ? step.added.flat() : [];
+  return uniq(tasks.flatMap(({ steps }) => uniq(steps.flatMap(receivers))));
+}

@@ -1,20 +1,26 @@
 import { type Flight, leaderOf, measure } from '../domain/flight.ts';
 import { isLive, type Seen } from '../domain/seen.ts';
+import { minIsrOf } from './move-checks.ts';
 import { positionOf } from './position.ts';
 import { SETTLE_MS, type Write } from './step.ts';
 
 /** Long enough for a read to show the last write, when what it shows is plausible. */
 const BRIEF_SETTLE_MS = 1000;
 
-export const NO_SAFE_REVERT = 'no live original replica is in sync, so going back could lose acknowledged records';
+export const NO_SAFE_REVERT =
+  'too few live original replicas are in sync, so going back could lose acknowledged records';
 
-/** Kafka does not always check this, and a cancel without it can leave the partition offline for good. */
+/**
+ * A cancel throws away the new replicas, even those that are in sync. Kafka does not always check that an original one
+ * is left, and never that enough are left to take writes.
+ */
 export function canRevert(
   { topic, partition, from }: Pick<Flight, 'topic' | 'partition' | 'from'>,
   seen: Seen,
 ): boolean {
-  const isr = seen.topics.get(topic)?.partitions[partition]?.isr ?? [];
-  return from.some((broker) => isr.includes(broker) && isLive(seen, broker));
+  const inSync = (seen.topics.get(topic)?.partitions[partition]?.isr ?? []).filter((broker) => isLive(seen, broker));
+  const left = inSync.filter((broker) => from.includes(broker)).length;
+  return left > 0 && left >= Math.min(inSync.length, from.length, minIsrOf(seen, topic));
 }
 
 export type Reverting = {

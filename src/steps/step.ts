@@ -41,9 +41,12 @@ export type Waiting = {
   awaits?: Run['awaits'];
 };
 
+/** After a stop, `stillMoving` could not be reverted, and `asBefore` says that the step has left no trace. */
+export type Done = { state: 'done'; note?: string; stillMoving?: Flight[]; asBefore?: boolean };
+
 export type Verdict =
   | Waiting
-  | { state: 'done'; note?: string; stillMoving?: Flight[]; asBefore?: boolean }
+  | Done
   /** Kafka is neither where the step starts nor on its way to the end. Believed once it has lasted `SETTLE_MS`. */
   | { state: 'conflict'; reason: string }
   /** A check that passed for the plan fails now. */
@@ -53,7 +56,7 @@ export type Verdict =
 export type StepKind<Step> = {
   check(step: Step, run: Run, turn: Turn): Verdict;
   /** Winds down what is under way, for cancel, skip, failure and set-aside alike. Absent where writes are instant. */
-  stop?(step: Step, run: Run, turn: Turn): Verdict;
+  stop?(step: Step, run: Run, turn: Turn): Waiting | Done;
   describe(step: Step): string;
   /** From today's state back to where the step began. */
   inverse?(step: Step, seen: Seen): Step;

@@ -11,7 +11,10 @@ const TELLING_SPAN_MS = 20_000;
 /** The card of a job that has been decided on. It is drawn from the job's record alone, whatever the plan's size. */
 export const jobCard = (job: Job): View => ({
   title: heading(job.title, job.cluster, job),
-  parts: [people(job), ...(hasEnded(job) ? outcome(job) : progress(job))],
+  parts: [
+    people(job),
+    ...(hasEnded(job) ? [...outcome(job), ...(job.notes ?? []).map((note) => line(note))] : progress(job)),
+  ],
   actions: hasEnded(job) ? followUps(job) : controls(job),
   footer: dotted(!hasEnded(job) && job.totals.copies > 0 && throttleOf(job), `plan ${job.planHash}`),
   data: {

@@ -20,7 +20,7 @@ export function summary(job: Job, plan: Plan, events: readonly JobEvent[], most 
   const changed = results.filter(({ outcome: how }) => how === 'done').map(({ name }) => name);
   const reached = new Set(results.map(({ task }) => task));
   const unreached = plan.tasks.filter((_, task) => !reached.has(task)).map(({ name }) => name);
-  const notes = eventsOf(events, 'ended').flatMap((event) => event.notes);
+  const { notes = [] } = job;
   const started = job.startedAt !== undefined;
   return {
     parts: [

@@ -58,7 +58,7 @@ describe('an alert names the cause', () => {
     expect(open[0]).toMatch(
       /Writes to t outrun the copy: [\d.]+ MB\/s written, [\d.]+ MB\/s copied, [\d.]+ GB behind. The lowest rate in its way is 10 MB\/s, on broker 3/,
     );
-    expect(open[0]).toContain('[Raise the throttle: 100 MB/s] [Keep waiting] [Skip t] [Cancel]');
+    expect(open[0]).toContain('\n[Keep waiting] [Skip t] [Cancel]');
   });
 
   it('when nothing has moved for stuckAfter, and not before', async () => {
@@ -66,7 +66,7 @@ describe('an alert names the cause', () => {
     world.cluster.lag('t', 0, 3);
     expect((await untilAlert(world)) / MINUTE).toSatisfy((minutes) => minutes > 4.5 && minutes < 6);
     expect(world.alerts()[0]).toMatch(
-      /no progress for 5m.*: 27(\.\d)? GB is left to copy, and broker 3 is not in sync/,
+      /no progress for 5m.*: 27(\.\d)? GB is left to copy, and broker 3 is not in sync.\n\[Raise the throttle: 100 MB\/s]/,
     );
   });
 
@@ -169,7 +169,9 @@ describe('a revert that could lose data is refused', () => {
     world.cluster.advance(seconds * SECOND);
     await world.ask('cancel 2');
     await world.runFor(20 * SECOND);
-    expect(world.alerts().join()).toContain('partition 0, not reverted because no live original replica is in sync');
+    expect(world.alerts().join()).toContain(
+      'partition 0, not reverted because too few live original replicas are in sync',
+    );
     world.cluster.catchUp('t');
     await world.finish(2);
     expect([world.cluster.harms, world.cluster.replicas('t')]).toEqual([[], [[1, 2]]]);

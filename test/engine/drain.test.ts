@@ -1,12 +1,9 @@
 import { uniq } from 'es-toolkit';
 import { describe, expect, it } from 'vitest';
-import { APPROVER, createWorld, GB, MB, MINUTE, REQUESTER, ring, SECOND } from './world.ts';
+import { APPROVER, createWorld, dead, GB, MB, MINUTE, noRacks, REQUESTER, ring, SECOND, topic } from './world.ts';
 
-const noRacks = (brokers) => Array(brokers).fill(undefined);
-const topic = (name, assignment, bytes = 400 * MB) => ({ name, assignment, bytes });
 const states = (world) => [...world.cluster.partitions()].map(([, state]) => state);
 const holds = (world, id) => states(world).some(({ replicas }) => replicas.includes(id));
-const dead = (world, ...ids) => (ids.map((id) => world.cluster.kill(id)), world.cluster.advance(MINUTE));
 
 describe('drain', () => {
   it('moves only what is on the broker, protected topics included, and its leadership first', async () => {
@@ -33,7 +30,7 @@ describe('drain', () => {
     ]);
     expect(states(world).filter(({ leader, replicas }) => leader !== replicas[0])).toEqual([]);
     expect(await world.summary()).toContain('Broker 4 is empty, and safe to switch off.');
-    expect((await world.ask('drain 4')).text).toContain('Nothing changes\nBroker 4 is empty, and safe to switch off.');
+    expect((await world.ask('drain 4')).text).toContain('Nothing changes\nBroker 4 is empty.');
 
     await world.run('undo 1');
     expect(world.cluster.replicas('t')).toEqual(ring(8, 2, 4));

@@ -1,10 +1,9 @@
 import { range, uniq } from 'es-toolkit';
 import { describe, expect, it } from 'vitest';
-import { createWorld, GB, MB, ring, SECOND } from './world.ts';
+import { createWorld, dead, GB, MB, ring, SECOND } from './world.ts';
 
 const topic = (name, assignment = ring(3, 2), more = {}) => ({ name, assignment, bytes: 30 * MB, ...more });
 const targets = (plan) => plan.tasks.flatMap(({ steps }) => steps.find(({ kind }) => kind === 'reassign').to);
-const dead = (world, id) => (world.cluster.kill(id), world.cluster.advance(4 * SECOND));
 
 describe('the replica count', () => {
   it('cannot be below one, or above the live brokers', async () => {

@@ -1,8 +1,7 @@
 import { countBy, range, uniq } from 'es-toolkit';
 import { describe, expect, it } from 'vitest';
-import { createWorld, GB, MB, MINUTE, ring } from './world.ts';
+import { createWorld, GB, MB, MINUTE, noRacks, ring } from './world.ts';
 
-const noRacks = (brokers) => Array(brokers).fill(undefined);
 const states = (world) => [...world.cluster.partitions()].map(([, state]) => state);
 const replicaCounts = (world) =>
   Object.values(

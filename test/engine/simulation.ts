@@ -202,19 +202,19 @@ async function judgeEnd(world, jobs, meddled) {
   for (const job of jobs.filter(({ startedAt }) => startedAt !== undefined)) {
     expect(await world.summary(job.id)).toMatch(/^(Done|Partly done|Not done|Cancelled) /);
     const { tasks } = await world.store.plan(job.id);
-    for (const { at, task, outcome, stepsStarted } of eventsOf(await world.store.events(job.id), 'finished')) {
+    for (const { at, task, outcome, detail, stepsStarted } of eventsOf(await world.store.events(job.id), 'finished')) {
       const { name } = tasks[task];
       if (stepsStarted > 0 && at >= (lastWord.get(name)?.at ?? 0))
-        lastWord.set(name, { at, outcome, steps: reassignsOf(tasks[task]) });
+        lastWord.set(name, { at, outcome, detail, steps: reassignsOf(tasks[task]) });
     }
   }
-  for (const [name, { outcome, steps }] of lastWord) {
+  for (const [name, { outcome, detail, steps }] of lastWord) {
     if (meddled.has(name) || steps.length === 0) continue;
     const ends = outcome === 'done' ? [steps.at(-1).to] : steps.flatMap(({ from, to }) => [from, to]);
     const halfway = world.cluster
       .replicas(name)
       .filter((replicas, partition) => !ends.some((end) => same(end[partition] ?? replicas, replicas)));
-    expect(halfway, `${name} after being ${outcome}`).toEqual([]);
+    expect(halfway, `${name} after being ${outcome}: ${detail}`).toEqual([]);
   }
   expect(world.alerts().filter((alert) => alert.includes('Alert: job'))).toEqual([]);
 }

@@ -62,6 +62,16 @@ export const redisUrl = () => redis.url;
 export const ring = (partitions, replicas, brokers = 6, first = 1) =>
   range(partitions).map((partition) => range(replicas).map((n) => ((partition + n) % brokers) + first));
 
+export const noRacks = (brokers) => Array(brokers).fill(undefined);
+
+export const topic = (name, assignment, bytes = 400 * MB, more = {}) => ({ name, assignment, bytes, ...more });
+
+/** Kills brokers, and lets Kafka notice. */
+export function dead({ cluster }, ...ids) {
+  for (const id of ids) cluster.kill(id);
+  cluster.advance(MINUTE);
+}
+
 export class Crash extends Error {}
 
 /** Steward's engine on real Redis, with the model for Kafka and a manual clock. */
@@ -112,7 +122,7 @@ export async function createWorld({
       });
     const deps = { ...shared, clusterId: 'model', kafka: hooked(kafka), store: hooked(store), onEvents() {} };
     const pass = createPass({ ...deps, isAttended: async ({ id }) => !world.unattended.includes(id) });
-    const notify = createNotifier({ ...deps, chat: hooked(chat) });
+    const notify = createNotifier({ ...deps, chat: hooked(chat), alertChannel: () => policy.alertChannel });
     let watchDue = 0;
     return {
       hasCrashed: () => crash !== undefined,

@@ -101,7 +101,7 @@ it('refuses to revert a partition whose only original replica has died', async (
 
   await killBroker(4);
   await tell('cancel 1');
-  expect(await summaryOf(card)).toContain('not reverted because no live original replica is in sync');
+  expect(await summaryOf(card)).toContain('not reverted because too few live original replicas are in sync');
   expect(await partitionsOf('orphan')).toMatchObject([{ leader: quick }]);
   await expectNothingLost();
 
