@@ -32,7 +32,8 @@ export type ClusterFile = Omit<z.infer<typeof ClusterFile>, 'partitions'> & {
 };
 
 export function parseClusterFile(name: string, text: string): ClusterFile {
-  const result = ClusterFile.safeParse(parseJson(name, text));
+  // Compiled, because a large cluster has hundreds of thousands of entries.
+  const result = z.compile(ClusterFile).safeParse(parseJson(name, text));
   if (!result.success) {
     const { path, message } = present(result.error.issues[0]);
     throw new Refusal(`${name} is not a reassignment file. At ${z.core.toDotPath(path) || 'the top'}: ${message}.`);

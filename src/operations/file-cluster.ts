@@ -10,30 +10,34 @@ const BOUNDLESS = { totalBytes: Number.MAX_SAFE_INTEGER, usableBytes: Number.MAX
 export const NOT_CHECKED_IN_A_FILE =
   'Planned from a file, so these checks were not run: other moves, lagging and offline replicas, disk headroom, rights, readers, and any settings that the file lacks.';
 
+function brokersNamedIn({ partitions }: ClusterFile): NonNullable<ClusterFile['brokers']> {
+  const ids = new Set<BrokerId>();
+  for (const topic of partitions.values())
+    for (const { replicas } of topic.values()) for (const id of replicas) ids.add(id);
+  return [...ids].map((id) => ({ id }));
+}
+
 /** A cluster file as a healthy cluster that can only be read. A broker that only replicas name is taken to be down. */
 export function clusterInFile(name: string, file: ClusterFile): Kafka {
-  const entries = [...file.partitions.values()].flatMap((topic) => [...topic.values()]);
-  const listed =
-    file.brokers ??
-    [...new Set(entries.flatMap(({ replicas }) => replicas))].map((id) => ({
-      id,
-      rack: undefined,
-      settings: undefined,
-    }));
-  const sizes = new Map(listed.map(({ id }) => [id, new Map<string, Map<number, number>>()]));
-  if (sizes.size < listed.length) throw new Refusal(`${name} lists a broker twice.`);
+  const listed = file.brokers ?? brokersNamedIn(file);
+  const live = new Set(listed.map(({ id }) => id));
+  if (live.size < listed.length) throw new Refusal(`${name} lists a broker twice.`);
+  const isLive = (broker: BrokerId) => live.has(broker);
 
+  // A broker is only ever asked about its own replicas, so one table of sizes serves them all.
+  const sizes = new Map<string, ReadonlyMap<number, number>>();
   const topics = new Map<string, Topic>();
   for (const [topic, known] of file.partitions) {
+    const bytes = new Map<number, number>();
     const partitions = range(known.size).map((partition) => {
       const entry = known.get(partition);
       if (!entry) throw new Refusal(`${name} lacks partition ${partition} of ${topic}, and --from needs whole topics.`);
-      const isr = entry.replicas.filter((broker) => sizes.has(broker));
-      // Only the leader's size is ever asked for.
-      const held = isr[0] === undefined ? undefined : sizes.get(isr[0]);
-      held?.set(topic, (held.get(topic) ?? new Map<number, number>()).set(partition, entry.bytes ?? 0));
-      return { leader: isr[0], replicas: entry.replicas, isr };
+      const { replicas } = entry;
+      const isr = replicas.every(isLive) ? replicas : replicas.filter(isLive);
+      bytes.set(partition, entry.bytes ?? 0);
+      return { leader: isr[0], replicas, isr };
     });
+    sizes.set(topic, bytes);
     topics.set(topic, { name: topic, id: topic, partitions, rights: EVERY_RIGHT });
   }
 
@@ -43,15 +47,12 @@ export function clusterInFile(name: string, file: ClusterFile): Kafka {
     ...listed.map((broker) => [`broker:${broker.id}`, broker.settings] as const),
     ...(file.topics ?? []).map((topic) => [`topic:${topic.name}`, topic.settings] as const),
   ]);
-  const dirsOf = (broker: BrokerId): Answer<LogDir[]> => ({
-    ok: true,
-    value: [{ path: name, offline: false, volume: BOUNDLESS, sizes: sizes.get(broker) ?? new Map() }],
-  });
+  const dirs: Answer<LogDir[]> = { ok: true, value: [{ path: name, offline: false, volume: BOUNDLESS, sizes }] };
   const readOnly = () => Promise.reject(new Refusal(`${name} is a file, and cannot be changed.`));
   return {
     layout: () => Promise.resolve(layout),
     moves: () => Promise.resolve([]),
-    logDirs: (ids) => Promise.resolve(new Map(ids.map((id) => [id, dirsOf(id)]))),
+    logDirs: (ids) => Promise.resolve(new Map(ids.map((id) => [id, dirs]))),
     settings: (resources) =>
       Promise.resolve(
         resources.map((resource) => ({
