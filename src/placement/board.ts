@@ -8,6 +8,8 @@ type Band = { share: number; low: number; high: number; fairReplicas: number };
 /** A site with running totals. Sites without racks all share one. */
 export type Host = {
   readonly id: BrokerId;
+  /** Its place among the board's hosts. */
+  readonly index: number;
   readonly rack: string;
   readonly state: Site['state'];
   readonly draining: boolean;
@@ -19,8 +21,8 @@ export type Host = {
   readonly band: Band;
 };
 
-/** A topic's replicas: how many there will be in all, and how many each host had and has. */
-type Tally = { replicas: number; readonly on: Map<Host, { had: number; has: number }> };
+/** A topic's replicas: how many there will be in all, and how many each host had and has, by its index. */
+type Tally = { replicas: number; readonly had: Int32Array; readonly has: Int32Array };
 
 /** A piece being planned. `hosts` is in no particular order, and only the functions here change it. */
 export type Draft<P extends Piece = Piece> = {
@@ -31,6 +33,8 @@ export type Draft<P extends Piece = Piece> = {
   readonly topic: Tally;
   readonly before: readonly Host[];
   readonly hosts: Host[];
+  /** How many of `hosts` are not among `before`. */
+  copies: number;
 };
 
 /** The planner's working copy of a cluster. */
@@ -49,32 +53,41 @@ export function boardOf<P extends Piece>(
   pieces: readonly P[],
   unit: Unit = 'bytes',
 ): Board<P> {
-  const byId = new Map(sites.map((site) => [site.id, hostOf(site)]));
+  const hosts = withUnlisted(sites, fixed.concat(pieces))
+    .sort((a, b) => a.id - b.id)
+    .map(hostOf);
+  const byId = new Map(hosts.map((host) => [host.id, host]));
+  const hostWith = (id: BrokerId) => present(byId.get(id));
   const topics = new Map<string, Tally>();
-  const hostWith = (id: BrokerId) => entry(byId, id, () => hostOf({ id, state: 'dead' }));
+  const newTally = () => ({ replicas: 0, had: new Int32Array(hosts.length), has: new Int32Array(hosts.length) });
 
   function draftOf<Q extends Piece & { wanted?: number }>(piece: Q): Draft<Q> {
-    const topic = entry(topics, piece.topic, (): Tally => ({ replicas: 0, on: new Map() }));
+    const topic = entry(topics, piece.topic, newTally);
     topic.replicas += piece.wanted ?? piece.replicas.length;
     const before = piece.replicas.map(hostWith);
     const weight = unit === 'bytes' ? piece.bytes : 1;
-    const draft = { piece, bytes: piece.bytes, weight, topic, before, hosts: before.slice() };
-    for (const host of before) {
-      count(draft, host, 1).had++;
-      host.before.load = host.load;
-      host.before.replicas = host.replicas;
-    }
+    const draft = { piece, bytes: piece.bytes, weight, topic, before, hosts: before.slice(), copies: 0 };
+    for (const host of before) count(draft, host, 1);
     return draft;
   }
 
   const drafts = { fixed: fixed.map(draftOf), drafts: pieces.map(draftOf) };
-  const hosts = [...byId.values()].sort((a, b) => a.id - b.id);
+  for (const { had, has } of topics.values()) had.set(has);
+  for (const { before, load, replicas } of hosts) Object.assign(before, { load, replicas });
   return { hosts, open: hosts.filter((host) => host.state === 'open'), ...drafts };
 }
 
-function hostOf({ id, rack = '', state, draining = false, roomBytes = Infinity }: Site): Host {
+/** A broker that only replicas name is dead. */
+function withUnlisted(sites: readonly Site[], pieces: readonly Piece[]): Site[] {
+  const byId = new Map(sites.map((site) => [site.id, site]));
+  for (const { replicas } of pieces) for (const id of replicas) if (!byId.has(id)) byId.set(id, { id, state: 'dead' });
+  return [...byId.values()];
+}
+
+function hostOf({ id, rack = '', state, draining = false, roomBytes = Infinity }: Site, index: number): Host {
   return {
     id,
+    index,
     rack,
     state: draining && state === 'open' ? 'closed' : state,
     draining,
@@ -120,23 +133,30 @@ export function assign(draft: Draft, hosts: readonly Host[]): void {
   });
 }
 
-function count(draft: Draft, host: Host, change: 1 | -1) {
-  host.load += change * draft.weight;
-  host.replicas += change;
-  if (isCopy(draft, host)) host.roomBytes -= change * draft.bytes;
-  const siblings = entry(draft.topic.on, host, noSiblings);
-  siblings.has += change;
-  return siblings;
+/** An insertion sort, since the built-in one allocates a kilobyte even for three items. */
+export function sortHosts({ hosts }: Draft): void {
+  hosts.forEach((host, end) => {
+    let at = end;
+    for (; at > 0 && present(hosts[at - 1]).id > host.id; at--) hosts[at] = present(hosts[at - 1]);
+    hosts[at] = host;
+  });
 }
 
-const noSiblings = () => ({ had: 0, has: 0 });
+function count(draft: Draft, host: Host, change: 1 | -1): void {
+  host.load += change * draft.weight;
+  host.replicas += change;
+  draft.topic.has[host.index] = siblingsOn(draft, host) + change;
+  if (!isCopy(draft, host)) return;
+  host.roomBytes -= change * draft.bytes;
+  draft.copies += change;
+}
 
 /** How many replicas of the draft's topic the host holds. */
-export const siblingsOn = (draft: Draft, host: Host): number => draft.topic.on.get(host)?.has ?? 0;
+export const siblingsOn = (draft: Draft, host: Host): number => draft.topic.has[host.index] ?? 0;
 
 export const isCopy = (draft: Draft, host: Host): boolean => !draft.before.includes(host);
 
-export const isCopied = (draft: Draft): boolean => draft.hosts.some((host) => isCopy(draft, host));
+export const isCopied = (draft: Draft): boolean => draft.copies > 0;
 
 export const hasRoom = (draft: Draft, host: Host): boolean =>
   draft.bytes <= Math.max(0, host.roomBytes) || !isCopy(draft, host);
@@ -174,7 +194,8 @@ export function byName({ piece: a }: Draft, { piece: b }: Draft): number {
 }
 
 /** For a draft that keeps its replica count: survivors stay in their places, and newcomers take the vacated ones. */
-export function inPlace(draft: Draft): Host[] {
+export function inPlace(draft: Draft): readonly Host[] {
+  if (!isCopied(draft)) return draft.before;
   const newcomers = draft.hosts.filter((host) => isCopy(draft, host));
   return draft.before.map((host) => (draft.hosts.includes(host) ? host : present(newcomers.shift())));
 }

@@ -21,7 +21,7 @@ export type Judgement = {
 type Planned = Piece & { target: Replicas };
 
 /** Measures any layout, whoever made it. A piece that stays put is its own target. Unlisted brokers count as dead. */
-export function judge(sites: readonly Site[], pieces: readonly Planned[]): Judgement {
+export function judge(sites: readonly Site[], pieces: Iterable<Planned>): Judgement {
   const rackOf = new Map(sites.filter((site) => site.state !== 'dead').map((site) => [site.id, site.rack]));
   const racks = new Set(rackOf.values()).size;
   const open = new Set(sites.filter((site) => site.state === 'open' && !site.draining).map((site) => site.id));
@@ -37,28 +37,39 @@ export function judge(sites: readonly Site[], pieces: readonly Planned[]): Judge
 
   for (const piece of pieces) {
     const { topic, partition, replicas, target, bytes } = piece;
-    const added = target.filter((id, at) => !replicas.includes(id) && target.indexOf(id) === at);
+    if (replicas.length > 0 && replicas[0] !== target[0]) judgement.leadersChanged++;
+    if (isShortOfRacks(target, rackOf, racks)) judgement.shortOfRacks.push({ topic, partition });
+
+    const added: BrokerId[] = [];
+    target.forEach((broker, at) => {
+      if (target.indexOf(broker) < at) judgement.faults.push({ topic, partition, kind: 'duplicate', broker });
+      else if (!replicas.includes(broker)) {
+        added.push(broker);
+        if (!open.has(broker)) judgement.faults.push({ topic, partition, kind: 'not-open', broker });
+      }
+    });
     judgement.copies += added.length;
     judgement.copiedBytes += added.length * bytes;
-    if (replicas.length > 0 && replicas[0] !== target[0]) judgement.leadersChanged++;
-
-    const live = target.filter((id) => rackOf.has(id));
-    const spread = new Set(live.map((id) => rackOf.get(id))).size;
-    if (spread < Math.min(live.length, racks)) judgement.shortOfRacks.push({ topic, partition });
-
-    target.forEach((broker, at) => {
-      const fault = (kind: Fault['kind']) => judgement.faults.push({ topic, partition, kind, broker });
-      if (target.indexOf(broker) < at) fault('duplicate');
-      else if (added.includes(broker) && !open.has(broker)) fault('not-open');
-    });
 
     weigh(loads, 'before', replicas, bytes);
     weigh(loads, 'after', target, bytes);
+    if (added.length === 0) continue;
     // Copies come from the leader, which is taken to be the first live replica in sync.
     const leader = replicas.find((id) => rackOf.has(id) && piece.isr.includes(id));
     countTraffic(loads, leader, added, bytes);
   }
   return judgement;
+}
+
+function isShortOfRacks(target: Replicas, rackOf: ReadonlyMap<BrokerId, Site['rack']>, racks: number): boolean {
+  let live = 0;
+  const reached: Site['rack'][] = [];
+  for (const id of target) {
+    if (!rackOf.has(id)) continue;
+    live++;
+    if (!reached.includes(rackOf.get(id))) reached.push(rackOf.get(id));
+  }
+  return reached.length < Math.min(live, racks);
 }
 
 type Loads = ReadonlyMap<BrokerId | undefined, SiteLoad>;

@@ -13,10 +13,10 @@ import {
   boardOf,
   byName,
   type Draft,
-  entry,
   type Host,
   idsOf,
   inPlace,
+  isCopied,
   isCopy,
   isInSync,
 } from './board.ts';
@@ -30,13 +30,9 @@ type Node = {
   cost: number;
   via: Edge | undefined;
 };
-type Edge = { readonly from: Node; readonly to: Node; readonly cost: number; readonly races: Set<Race> };
-type Race = {
-  readonly draft: Draft;
-  readonly order: readonly Host[];
-  readonly candidates: readonly Node[];
-  leader: Node;
-};
+/** `races` is a queue that starts at `head`. Those that `from` no longer leads are skipped when they come up. */
+type Edge = { readonly from: Node; readonly to: Node; readonly cost: number; readonly races: Race[]; head: number };
+type Race = { readonly draft: Draft; readonly mayChange: boolean; leader: Host };
 
 /** One reordering for each of `movable`. A leader that is dead, lagging or draining is replaced where it can be. */
 export function evenLeaders(sites: readonly Site[], fixed: readonly Piece[], movable: readonly Piece[]): Replicas[] {
@@ -46,39 +42,55 @@ export function evenLeaders(sites: readonly Site[], fixed: readonly Piece[], mov
 /** The board's targets. Of the drafts that `mayChange`, any replica may lead that will be in sync after the move. */
 export function withEvenLeaders(board: Board, mayChange: (draft: Draft) => boolean): Replicas[] {
   const nodes = board.hosts.map((host): Node => ({ host, edges: new Map(), leads: 0, cost: 0, via: undefined }));
-  const byHost = new Map(nodes.map((node) => [node.host, node]));
-  const nodeOf = (host: Host) => present(byHost.get(host));
-  for (const [leader] of board.fixed.map((draft) => draft.before)) if (leader) nodeOf(leader).leads++;
+  for (const [leader] of board.fixed.map((draft) => draft.before)) if (leader) nodeOf(leader, nodes).leads++;
 
-  const races = board.drafts.map((draft) => raceFor(draft, mayChange(draft), nodeOf));
-  for (const race of races.toSorted((a, b) => byName(a.draft, b.draft))) enter(race, 1);
+  const races = board.drafts.map((draft) => raceFor(draft, mayChange(draft)));
+  for (const race of races.toSorted((a, b) => byName(a.draft, b.draft))) enter(race, nodes);
 
   for (let flowed = true; flowed; ) {
     flowed = false;
     for (const source of nodes.toSorted((a, b) => b.leads - a.leads)) while (relieve(source, nodes)) flowed = true;
   }
-  return races.map(({ order, leader }) => idsOf([leader.host, ...order.filter((host) => host !== leader.host)]));
+  return races.map(targetOf);
+}
+
+const nodeOf = (host: Host, nodes: readonly Node[]): Node => present(nodes[host.index]);
+
+const isFitToLead = (draft: Draft, host: Host): boolean =>
+  !host.draining && (isCopy(draft, host) || isInSync(draft, host));
+
+function targetOf({ draft, leader }: Race): Replicas {
+  if (!isCopied(draft) && leader === draft.before[0]) return draft.piece.replicas;
+  return idsOf([leader, ...inPlace(draft).filter((host) => host !== leader)]);
 }
 
 /** It starts with the incumbent wherever that may stay, so that no cheaper flow gives the same counts. */
-function raceFor(draft: Draft, mayChange: boolean, nodeOf: (host: Host) => Node): Race {
+function raceFor(draft: Draft, mayChange: boolean): Race {
   const order = inPlace(draft);
-  const fit = order.filter((host) => mayChange && !host.draining && (isCopy(draft, host) || isInSync(draft, host)));
-  const candidates = fit.map(nodeOf);
-  return { draft, order, candidates, leader: candidates[0] ?? nodeOf(present(order[0], 'a replica')) };
+  const fit = mayChange ? order.find((host) => isFitToLead(draft, host)) : undefined;
+  return { draft, mayChange, leader: fit ?? present(order[0], 'a replica') };
 }
 
-/** Adds a race to its leader's count and edges, or takes it out. */
-function enter(race: Race, change: 1 | -1): void {
-  const [from, incumbent] = [race.leader, race.draft.before[0]];
-  from.leads += change;
-  for (const to of race.candidates) {
-    if (to === from) continue;
-    const cost = Number(from.host === incumbent) - Number(to.host === incumbent);
-    const { races } = entry(from.edges, 3 * to.host.id + cost, () => ({ from, to, cost, races: new Set<Race>() }));
-    if (change > 0) races.add(race);
-    else races.delete(race);
+/** Adds a race to its leader's count and edges. */
+function enter(race: Race, nodes: readonly Node[]): void {
+  const { draft, mayChange, leader } = race;
+  const from = nodeOf(leader, nodes);
+  const incumbent = draft.before[0];
+  from.leads++;
+  if (!mayChange) return;
+  for (const host of inPlace(draft)) {
+    if (host === leader || !isFitToLead(draft, host)) continue;
+    const cost = Number(leader === incumbent) - Number(host === incumbent);
+    const key = 3 * host.index + cost;
+    const edge = from.edges.get(key);
+    if (edge) edge.races.push(race);
+    else from.edges.set(key, { from, to: nodeOf(host, nodes), cost, races: [race], head: 0 });
   }
+}
+
+function nextRace(edge: Edge): Race | undefined {
+  while (edge.head < edge.races.length && edge.races[edge.head]?.leader !== edge.from.host) edge.head++;
+  return edge.races[edge.head];
 }
 
 /** Levels the source with the brokers below it, nearest first. Says whether anything moved. */
@@ -95,16 +107,16 @@ function relieve(source: Node, nodes: readonly Node[]): boolean {
     // Between counts one apart a handover is no more even, but it may undo a change.
     const helps = () =>
       source.leads - sink.leads >= (sink.cost < 0 ? 1 : 2) && source.leads > level && sink.leads < level;
-    while (helps() && path.every((edge) => edge.races.size > 0)) path.forEach(handOver);
+    while (helps() && path.every(nextRace)) for (const edge of path) handOver(edge, nodes);
   }
   return source.leads < atFirst;
 }
 
-function handOver({ races, to }: Edge): void {
-  const race = present(races.values().next().value);
-  enter(race, -1);
-  race.leader = to;
-  enter(race, 1);
+function handOver(edge: Edge, nodes: readonly Node[]): void {
+  const race = present(nextRace(edge));
+  edge.from.leads--;
+  race.leader = edge.to.host;
+  enter(race, nodes);
 }
 
 /** Bellman-Ford, since costs can be negative. A Set that is added to while it is read serves as the queue. */
@@ -115,7 +127,7 @@ function findRoutes(source: Node, nodes: readonly Node[]): void {
     queue.delete(node);
     for (const edge of node.edges.values()) {
       const cost = node.cost + edge.cost;
-      if (cost >= edge.to.cost || edge.races.size === 0) continue;
+      if (cost >= edge.to.cost || !nextRace(edge)) continue;
       edge.to.cost = cost;
       edge.to.via = edge;
       queue.add(edge.to);

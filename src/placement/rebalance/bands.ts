@@ -1,6 +1,6 @@
 import { minBy, sumBy } from 'es-toolkit';
 import { present } from '../../domain/errors.ts';
-import { type Board, type Draft, type Host, mayShift, shift } from '../board.ts';
+import { type Board, type Draft, type Host, largestFirst, mayShift, shift } from '../board.ts';
 import { type Stream, sharesOf, streamsOf, type Tank } from './shares.ts';
 
 /** What shaped a host's share. */
@@ -13,7 +13,7 @@ export type Terrain = Tank & {
 
 type Giants = Map<Host, Draft>;
 
-/** Gives every open host its band. The drafts come largest first. Giants that share a host are parted on the way. */
+/** Gives every open host its band. Giants that share a host are parted on the way. */
 export function setBands(board: Board, tolerance: number): Terrain[] {
   const giants: Giants = new Map();
   const fixedLoad = fixedOn(board, (draft) => draft.weight);
@@ -57,8 +57,7 @@ function bandAround(rough: number, tolerance: number) {
 function findGiants({ open, drafts }: Board, giants: Giants): boolean {
   const known = giants.size;
   const leastShare = Math.min(...open.map((host) => host.band.share));
-  for (const draft of drafts) {
-    if (draft.weight <= leastShare) break;
+  for (const draft of drafts.filter(({ weight }) => weight > leastShare).sort(largestFirst)) {
     const outgrows = (host: Host) => !giants.has(host) && draft.weight > Math.ceil(host.band.share);
     for (const host of draft.hosts.filter((one) => one.state === 'open' && giants.get(one) !== draft)) {
       const homes = giants.has(host) ? open.filter((other) => mayShift(draft, host, other)) : [host];

@@ -30,7 +30,8 @@ export function pilesOn({ open, drafts }: Board): Piles {
   }
 
   const headroom: Piles['headroom'] = ({ topic }, host) => {
-    const { had, has } = topic.on.get(host) ?? { had: 0, has: 0 };
+    const had = topic.had[host.index] ?? 0;
+    const has = topic.has[host.index] ?? 0;
     const byCount = (topic.replicas * host.band.fairReplicas) / allReplicas;
     const byRack = present(inEveryRack.get(topic)) / (rackSizes.get(host.rack) ?? 1);
     return Math.max(had, topicLimit(Math.max(byCount, byRack))) - has;
@@ -39,9 +40,10 @@ export function pilesOn({ open, drafts }: Board): Piles {
   function count(): number {
     let past = 0;
     for (const topic of inEveryRack.keys()) {
-      topic.on.forEach(({ had, has }, host) => {
-        if (has > had) past += Math.max(0, -headroom({ topic }, host));
-      });
+      for (const host of open) {
+        const changed = topic.has[host.index] !== topic.had[host.index];
+        if (changed) past += Math.max(0, -headroom({ topic }, host));
+      }
     }
     return past;
   }

@@ -1,6 +1,6 @@
 import { meanBy, partition, sumBy } from 'es-toolkit';
 import { present } from '../../domain/errors.ts';
-import { assign, type Board, type Draft, isCopied, isCopy } from '../board.ts';
+import { assign, type Board, type Draft, isCopied, largestFirst } from '../board.ts';
 import { diceOf } from '../dice.ts';
 import { excessOf, isOutside } from './bands.ts';
 import { isAmiss, type Piles, pilesOn } from './blemishes.ts';
@@ -33,11 +33,13 @@ const STYLES: readonly Style[] = [
 const EFFORT = 200_000;
 const SHAKES = 20_000;
 
-/** Brings the open hosts into their bands, copying as little as it can. The board's drafts come largest first. */
-export function level(board: Board, tolerance: number): void {
+/** Brings the open hosts into their bands, copying as little as it can. */
+export function level(unsorted: Board, tolerance: number): void {
+  const piles = pilesOn(unsorted);
+  const board = { ...unsorted, drafts: unsorted.drafts.toSorted(largestFirst) };
   const turns = Math.min(STYLES.length, Math.ceil(EFFORT / board.drafts.length));
-  if (turns === 1) attempt(board, pilesOn(board), tolerance, 0);
-  else keepBest(board, pilesOn(board), tolerance, turns);
+  if (turns === 1) attempt(board, piles, tolerance, 0);
+  else keepBest(board, piles, tolerance, turns);
 }
 
 function keepBest(board: Board, piles: Piles, tolerance: number, turns: number): void {
@@ -50,7 +52,7 @@ function keepBest(board: Board, piles: Piles, tolerance: number, turns: number):
   for (let turn = 0; turn < turns; turn++) {
     restart();
     attempt(board, piles, tolerance, turn);
-    const copied = sumBy(drafts, (draft) => sumBy(draft.hosts, (host) => (isCopy(draft, host) ? draft.weight : 0)));
+    const copied = sumBy(drafts, (draft) => draft.copies * draft.weight);
     const [balanced, cheap] = [!open.some(isOutside), copied <= budget];
     if (cheap && isFlawless(board, piles)) return;
     const total = copied + score.burden() + (balanced ? 0 : budget) + (cheap ? 0 : budget / 4);

@@ -16,7 +16,7 @@
  */
 import type { BrokerId, Replicas } from '../../domain/cluster.ts';
 import { present } from '../../domain/errors.ts';
-import { assign, type Board, boardOf, type Host, idsOf, largestFirst, type Unit } from '../board.ts';
+import { assign, type Board, boardOf, type Host, idsOf, sortHosts, type Unit } from '../board.ts';
 import { withEvenLeaders } from '../leaders.ts';
 import type { Piece, Site } from '../model.ts';
 import { excessOf, isOutside, setBands, type Terrain } from './bands.ts';
@@ -77,11 +77,10 @@ function unitFor(fixed: readonly Piece[], movable: readonly Piece[]): Unit {
   return alike(movable) && (size === 0 || alike(fixed)) ? 'replicas' : 'bytes';
 }
 
-function improve(unsorted: Board, tolerance: number, grace: number): Round {
-  const board = { ...unsorted, drafts: unsorted.drafts.toSorted(largestFirst) };
+function improve(board: Board, tolerance: number, grace: number): Round {
   const { open, drafts } = board;
   // A run reorders replicas for their leaders, which must not change what the next run copies.
-  for (const draft of drafts) draft.hosts.sort((a, b) => a.id - b.id);
+  drafts.forEach(sortHosts);
 
   const repaired = repairRacks(board);
   const terrain = setBands(board, tolerance);
@@ -94,7 +93,7 @@ function improve(unsorted: Board, tolerance: number, grace: number): Round {
     return { terrain, settled: true };
   }
   // Without giants, shares do not depend on where replicas are, so hosts in their bands would be there next time too.
-  const largest = drafts[0]?.weight ?? 0;
+  const largest = drafts.reduce((most, { weight }) => Math.max(most, weight), 0);
   return { terrain, settled: open.every((host) => !isOutside(host) && largest <= host.band.share) };
 }
 

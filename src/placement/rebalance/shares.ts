@@ -5,6 +5,7 @@
  * the racks constrain alike form one stream. Each stream in turn is poured to a common level, until all is still.
  */
 import { clamp, groupBy, sumBy } from 'es-toolkit';
+import { present } from '../../domain/errors.ts';
 import { type Draft, entry, type Host, liveInRack, spreadOf } from '../board.ts';
 
 export type Tank = { readonly host: Host; readonly floor: number; readonly ceiling: number };
@@ -27,7 +28,8 @@ export function streamsOf(drafts: readonly Draft[], isHeld: (draft: Draft, host:
     stream.weight += draft.weight;
     stream.partitions++;
   }
-  return [...streams.values()];
+  // In an order of their own, so that no share depends on the order in which the pieces came.
+  return [...streams.keys()].sort().map((key) => present(streams.get(key)));
 }
 
 export function sharesOf(tanks: readonly Tank[], streams: readonly Stream[]): Map<Host, number> {
