@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import { present, Refusal } from '../domain/errors.ts';
@@ -12,6 +13,7 @@ import { Outline, Task } from '../steps/plan.ts';
 import type { Keys } from './keys.ts';
 
 const CHANGES_PAGE = 5000;
+const SLICE_CHARACTERS = 250_000;
 const Versioned = z.object({ format: z.number() });
 
 export class DamagedRecord extends Error {}
@@ -24,6 +26,20 @@ export function decode<T>(schema: z.ZodType<T>, text: string): T {
   if (format > FORMAT)
     throw new Refusal(`Redis holds records of format ${format}, from a newer Steward. Upgrade this one.`);
   throw new DamagedRecord(`A record in Redis is damaged: ${z.prettifyError(parsed.error)}`);
+}
+
+/** In slices, so that a plan of many megabytes delays neither Slack's acknowledgements nor any job. */
+async function decodeTasks(texts: readonly string[]): Promise<Task[]> {
+  const tasks: Task[] = [];
+  let characters = 0;
+  for (const text of texts) {
+    tasks.push(decode(Task, text));
+    characters += text.length;
+    if (characters < SLICE_CHARACTERS) continue;
+    characters = 0;
+    await nextTurn();
+  }
+  return tasks;
 }
 
 export function readHistory(redis: Redis, keys: Keys) {
@@ -49,7 +65,7 @@ export function readHistory(redis: Redis, keys: Keys) {
       ]);
       if (!outline) throw new Refusal(`There is no job ${id}.`);
       // An object's whole-number keys come out in ascending order.
-      return { ...outline, tasks: Object.values(tasks).map((text) => decode(Task, text)) };
+      return { ...outline, tasks: await decodeTasks(Object.values(tasks)) };
     },
     events: (id, from = 0) => feedEvents({ job: id }, from),
     snapshot: (id) => field(keys.job(id), 'snapshot', Snapshot),
