@@ -8,14 +8,15 @@ export type Room = { allowedBytes: number; freeBytes: number; usedShare: number 
 
 /** Kafka picks a new replica's directory without regard to space, so the fullest volume decides. */
 export function roomOn(seen: Seen, broker: BrokerId, maxDisk: number): Room | undefined {
-  const volumes = uncordonedDirs(seen, broker).flatMap(({ offline, volume }) => (offline ? [] : (volume ?? [])));
-  return volumes
-    .map(({ totalBytes, usableBytes }) => ({
-      allowedBytes: Math.max(usableBytes - (1 - maxDisk) * totalBytes, ALWAYS_ALLOWED * usableBytes),
-      freeBytes: usableBytes,
-      usedShare: 1 - usableBytes / totalBytes,
-    }))
-    .sort((a, b) => a.allowedBytes - b.allowedBytes)[0];
+  let least: Room | undefined;
+  for (const { offline, volume } of uncordonedDirs(seen, broker)) {
+    if (offline || !volume) continue;
+    const { totalBytes, usableBytes } = volume;
+    const allowedBytes = Math.max(usableBytes - (1 - maxDisk) * totalBytes, ALWAYS_ALLOWED * usableBytes);
+    if (least && least.allowedBytes <= allowedBytes) continue;
+    least = { allowedBytes, freeBytes: usableBytes, usedShare: 1 - usableBytes / totalBytes };
+  }
+  return least;
 }
 
 export const CORDON_KEY = 'cordoned.log.dirs';

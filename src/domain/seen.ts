@@ -59,7 +59,7 @@ export const without = (replicas: Replicas, others: Replicas): BrokerId[] =>
   replicas.filter((broker) => !others.includes(broker));
 
 export const sameOrder = (a: Replicas, b: Replicas): boolean =>
-  a.length === b.length && a.every((broker, index) => broker === b[index]);
+  a === b || (a.length === b.length && a.every((broker, index) => broker === b[index]));
 
 export const sameSet = (a: Replicas, b: Replicas): boolean => a.length === b.length && without(a, b).length === 0;
 
@@ -71,8 +71,9 @@ export const moveEnds = ({ replicas, adding, removing }: Move): { from: BrokerId
 
 /** A topic's replica lists, taking each moving partition at one end of its move. */
 export function replicasOf(seen: Seen, topic: string, end: 'from' | 'to' = 'from'): Replicas[] {
+  const moves = seen.moves.get(topic);
   return (seen.topics.get(topic)?.partitions ?? []).map(({ replicas }, partition) => {
-    const move = seen.moves.get(topic)?.get(partition);
+    const move = moves?.get(partition);
     return move ? moveEnds(move)[end] : replicas;
   });
 }

@@ -78,11 +78,12 @@ export const drain = change({
       Math.min(
         ...present(survey.pieces.get(name)).map(({ replicas, isr }) => (isOnThem(replicas) ? isr.length : Infinity)),
       );
+    const ranked = planned.tasks.map((task) => ({ task, inSync: fewestInSync(task) }));
     const words = `drain ${args.brokers.join()}${args.to ? ` to=${args.to.join()}` : ''}`;
     return {
       ...planned,
       title: `Drain ${named('broker', args.brokers)}`,
-      tasks: sortBy(planned.tasks, [fewestInSync]),
+      tasks: sortBy(ranked, ['inSync']).map(({ task }) => task),
       least: leastPossible(planned.tasks),
       vacates: { brokers: args.brokers, again: words },
       notes: standing(seen, args.brokers, facts.held),

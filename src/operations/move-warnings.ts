@@ -1,4 +1,5 @@
-import { countBy, uniq } from 'es-toolkit';
+import { sumBy, uniq } from 'es-toolkit';
+import type { BrokerId } from '../domain/cluster.ts';
 import { type Finding, warning } from '../domain/findings.ts';
 import { added } from '../domain/flight.ts';
 import { brokerResource, type Seen, settingsOf } from '../domain/seen.ts';
@@ -19,7 +20,8 @@ export function rackWarnings(seen: Seen, sites: readonly Site[], steps: readonly
   const rackOf = new Map(sites.map(({ id, rack }) => [id, rack]));
   const racks = uniq(sites.flatMap(({ rack }) => rack ?? []));
   const doubled = steps.flatMap(coursesOf).flatMap(({ topic, to }) => {
-    const inOneRack = Math.max(...Object.values(countBy(to, (broker) => rackOf.get(broker) ?? broker)));
+    const places = to.map((broker) => rackOf.get(broker) ?? broker);
+    const inOneRack = Math.max(...places.map((place) => sumBy(places, (other) => Number(other === place))));
     return inOneRack > 1 ? { topic, left: to.length - inOneRack } : [];
   });
   if (racks.length < 2 || doubled.length === 0) return [];
@@ -35,8 +37,11 @@ export function rackWarnings(seen: Seen, sites: readonly Site[], steps: readonly
 }
 
 export function sharedRateWarnings(seen: Seen, steps: readonly Reassign[]): Finding[] {
-  const copying = steps.flatMap(coursesOf).filter((course) => added(course).length > 0);
-  const rates = uniq(copying.flatMap(({ from, to }) => [...from, ...to])).flatMap((broker) => {
+  const involved = new Set<BrokerId>();
+  for (const course of steps.flatMap(coursesOf)) {
+    if (added(course).length > 0) for (const broker of course.from.concat(course.to)) involved.add(broker);
+  }
+  const rates = [...involved].flatMap((broker) => {
     const settings = settingsOf(seen, brokerResource(broker));
     return THROTTLE_KEYS.broker.flatMap((key) =>
       settings?.[key] ? { broker, rate: Number(settings[key].value) } : [],

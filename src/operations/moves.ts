@@ -1,5 +1,5 @@
 import { sumBy } from 'es-toolkit';
-import type { BrokerId, Layout, Right } from '../domain/cluster.ts';
+import type { BrokerId, Layout, Replicas, Right } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
 import { blockedSubjects, blocker, blocks, type Finding, waive } from '../domain/findings.ts';
 import { added } from '../domain/flight.ts';
@@ -8,6 +8,7 @@ import { isProtected } from '../domain/policy.ts';
 import { partitionBytes, type Seen } from '../domain/seen.ts';
 import { list, partitionsNamed } from '../domain/wording.ts';
 import { judge } from '../placement/judge.ts';
+import type { Elect } from '../steps/elect.ts';
 import type { Step } from '../steps/kinds.ts';
 import { bytesByTarget, checkMoves, type Moves } from '../steps/move-checks.ts';
 import { copyBytesOf, type Task } from '../steps/plan.ts';
@@ -62,13 +63,14 @@ export function checkNotMoving(seen: Seen, topic: string): Finding[] {
  */
 export function planMoves(
   facts: MoveFacts,
-  { sites, pieces: piecesByTopic }: Survey,
+  survey: Survey,
   terms: Terms,
   candidates: readonly string[],
   earlier: readonly Finding[],
   place: (topics: readonly string[]) => Placed[],
 ): Required<Pick<Draft, 'tasks' | 'findings' | 'brokers'>> {
   const { seen } = facts;
+  const { sites } = survey;
   const clearOf = (findings: readonly Finding[]) => {
     const blocked = blockedSubjects(waive(findings, terms.pacing.accept));
     return candidates.filter((topic) => !blocked.has(topic));
@@ -79,14 +81,7 @@ export function planMoves(
 
   const steps = final.passed.map(({ step }) => step);
   const targets = new Map(steps.map(({ topic, to }) => [topic, to]));
-  const pieces = [...piecesByTopic].flatMap(([topic, today]) => {
-    const planned = targets.get(topic) ?? today.map(({ replicas }) => replicas);
-    return planned.map((target, partition) => ({
-      ...(today[partition] ?? { topic, partition, replicas: [], isr: [], bytes: 0 }),
-      target,
-    }));
-  });
-  const { loads, faults } = judge(sites, pieces);
+  const { loads, faults } = judge(sites, withTargets(survey, targets));
   const fault = faults.find(({ topic }) => targets.has(topic));
   if (fault) throw new Error(`The placement is faulty: ${JSON.stringify(fault)}`);
 
@@ -107,6 +102,17 @@ export function planMoves(
       after,
     })),
   };
+}
+
+/** Every partition, new ones included, with where it will be. One at a time, so that they are never all in memory. */
+function* withTargets({ pieces }: Survey, targets: ReadonlyMap<string, readonly Replicas[]>) {
+  for (const [topic, today] of pieces) {
+    const planned = targets.get(topic) ?? today.map(({ replicas }) => replicas);
+    for (const partition of planned.keys()) {
+      const { replicas, isr, bytes } = today[partition] ?? { replicas: [], isr: [], bytes: 0 };
+      yield { topic, partition, replicas, isr, bytes, target: present(planned[partition]) };
+    }
+  }
 }
 
 function check(facts: MoveFacts, terms: Terms, placements: readonly Placed[]) {
@@ -164,11 +170,14 @@ const reassignOf = (seen: Seen, { topic, from, to }: Placed): Reassign => ({
 /** A move that changes a preferred leader ends with an election, which Kafka would hold minutes later or never. */
 export function movesAndElections(seen: Seen, placed: Placed, step = reassignOf(seen, placed)): Step[] {
   const { topic, from, to, unseat } = placed;
-  const leaders = to.flatMap(([preferred], partition) => {
-    const { leader, isr = [] } = seen.topics.get(topic)?.partitions[partition] ?? {};
-    if (preferred === undefined) return [];
-    const usurped = leader !== undefined && leader !== preferred && isr.includes(preferred) && unseat?.(leader);
-    return usurped || preferred !== from[partition]?.[0] ? { partition, leader: preferred } : [];
+  const states = seen.topics.get(topic)?.partitions ?? [];
+  const leaders: Elect['leaders'] = [];
+  to.forEach((replicas, partition) => {
+    const preferred = replicas[0];
+    if (preferred === undefined) return;
+    const { leader, isr } = states[partition] ?? {};
+    const usurped = leader !== undefined && leader !== preferred && isr?.includes(preferred) && unseat?.(leader);
+    if (usurped || preferred !== from[partition]?.[0]) leaders.push({ partition, leader: preferred });
   });
   const election: Step[] = leaders.length > 0 ? [{ kind: 'elect', topic, leaders }] : [];
   return coursesOf(step).length > 0 ? [step, ...election] : election;

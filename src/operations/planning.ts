@@ -62,6 +62,11 @@ export async function makePlan(request: Request, policy: Policy, sources: Source
 /** The smallest topics that hold data: an empty one would prove nothing. */
 function canariesFirst(tasks: readonly Task[], canary: number): Task[] {
   const size = (task: Task) => copyBytesOf(task) || reassignsOf(task)[0]?.bytes.reduce((a, b) => a + b, 0) || Infinity;
-  const canaries = new Set(sortBy([...tasks], [size]).slice(0, canary));
+  const sized = tasks.map((task) => ({ task, size: size(task) }));
+  const canaries = new Set(
+    sortBy(sized, ['size'])
+      .slice(0, canary)
+      .map(({ task }) => task),
+  );
   return [...canaries, ...tasks.filter((task) => !canaries.has(task))];
 }

@@ -30,20 +30,23 @@ export function estimate({ tasks, pacing }: Plan, now: number): Estimate {
   return { workMs, startsAt, endsAt };
 }
 
+type Totals = Map<BrokerId | undefined, number>;
+
 /** The throttle applies to each broker and direction, so the busiest of those sets the pace. */
 function busiestBytes(tasks: readonly Task[]): number {
-  const totals = new Map<string, number>();
-  const count = (side: string, broker: BrokerId | undefined, bytes: number) =>
-    totals.set(`${side}${broker ?? ''}`, (totals.get(`${side}${broker ?? ''}`) ?? 0) + bytes);
+  const received: Totals = new Map();
+  const sent: Totals = new Map();
+  const count = (totals: Totals, broker: BrokerId | undefined, bytes: number) =>
+    totals.set(broker, (totals.get(broker) ?? 0) + bytes);
   for (const step of tasks.flatMap(reassignsOf)) {
     for (const course of coursesOf(step)) {
       for (const target of added(course)) {
-        count('in', target, step.bytes[course.partition] ?? 0);
-        count('out', course.from[0], step.bytes[course.partition] ?? 0);
+        count(received, target, step.bytes[course.partition] ?? 0);
+        count(sent, course.from[0], step.bytes[course.partition] ?? 0);
       }
     }
   }
-  return Math.max(0, ...totals.values());
+  return Math.max(0, ...received.values(), ...sent.values());
 }
 
 /** When `ms` of work that may begin at `from` is over, given that it stops while the change window is closed. */

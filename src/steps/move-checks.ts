@@ -22,10 +22,12 @@ export const checkMoves = (moves: Moves): Finding[] =>
 
 /** The brokers that these moves cannot finish without, and that are down. */
 export function deadDependencies(courses: readonly Course[], seen: Seen): BrokerId[] {
-  const needed = (course: Course) => (isOffline(seen, course) ? [...course.from, ...course.to] : course.to);
-  return uniq(courses.flatMap(needed))
-    .filter((broker) => !isLive(seen, broker))
-    .sort((a, b) => a - b);
+  const dead = new Set<BrokerId>();
+  for (const course of courses) {
+    const needed = isOffline(seen, course) ? [...course.from, ...course.to] : course.to;
+    for (const broker of needed) if (!isLive(seen, broker)) dead.add(broker);
+  }
+  return [...dead].sort((a, b) => a - b);
 }
 
 export function isOffline(seen: Seen, { topic, partition }: TopicPartition): boolean {
@@ -65,12 +67,15 @@ export function minIsrOf(seen: Seen, topic: string): number {
 
 function checkReplicas(moves: Moves): Finding[] {
   const { topic, courses, seen } = moves;
+  const states = seen.topics.get(topic)?.partitions ?? [];
   // Partitions that the plan has yet to add have no state to judge.
   const where = (test: (course: Course, state: Partition) => boolean) =>
-    courses.flatMap((course) => {
-      const state = seen.topics.get(topic)?.partitions[course.partition];
-      return state && test(course, state) ? [course.partition] : [];
-    });
+    courses
+      .filter((course) => {
+        const state = states[course.partition];
+        return state && test(course, state);
+      })
+      .map(({ partition }) => partition);
 
   const offline = where((course) => isOffline(seen, course));
   if (offline.length > 0) {
@@ -130,18 +135,18 @@ function checkDisks(moves: Moves): Finding[] {
   const leaders = courses.flatMap((course) =>
     added(course).length > 0 ? (seen.topics.get(topic)?.partitions[course.partition]?.leader ?? []) : [],
   );
+  const targets = received.map(([broker, size]) => ({ broker, size, room: roomOn(seen, broker, maxDisk) }));
   const unknown = uniq([
     ...leaders.filter((broker) => !dirsOf(seen, broker)),
-    ...received.flatMap(([broker]) => (roomOn(seen, broker, maxDisk) ? [] : [broker])),
+    ...targets.filter(({ room }) => !room).map(({ broker }) => broker),
   ]);
   if (unknown.length > 0) {
     const message = `${named('broker', unknown)} did not report sizes and free space, so disk headroom cannot be checked.`;
     return [blocker('disk-unknown', topic, message)];
   }
 
-  return received
-    .flatMap(([broker, size]) => {
-      const room = roomOn(seen, broker, maxDisk);
+  return targets
+    .flatMap(({ broker, size, room }) => {
       const needed = size + (incoming.get(broker) ?? 0);
       if (!room || size === 0 || needed <= room.allowedBytes) return [];
       const state = `broker ${broker} is ${percent(room.usedShare)} full with ${bytes(room.freeBytes)} free, and would receive ${bytes(needed)}`;

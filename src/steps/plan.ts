@@ -48,7 +48,7 @@ export const copyBytesOf = (task: Task): number =>
   sumBy(reassignsOf(task), (step) => sumBy(coursesOf(step), (course) => bytesToCopy(step, course)));
 
 export const copiesOf = (task: Task): number =>
-  sumBy(reassignsOf(task).flatMap(coursesOf), (course) => added(course).length);
+  sumBy(reassignsOf(task), (step) => sumBy(coursesOf(step), (course) => added(course).length));
 
 export const whyIrreversible = (steps: readonly Step[]): string[] =>
   uniq(steps.flatMap((step) => kindOf(step).irreversible ?? []));

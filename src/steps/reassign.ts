@@ -24,10 +24,26 @@ export type Reassign = z.infer<typeof Reassign>;
 /** The partitions that have arrived. One that leaves again was moved by someone else, and is not fought over. */
 const Landed = z.array(z.int()).default([]);
 
-const everyCourse = ({ topic, from, to }: Reassign): Course[] =>
-  from.map((replicas, partition) => ({ topic, partition, from: replicas, to: present(to[partition]) }));
+const courseOf = ({ topic, from, to }: Reassign, partition: number): Course => ({
+  topic,
+  partition,
+  from: present(from[partition]),
+  to: present(to[partition]),
+});
 
-export const coursesOf = (step: Reassign): Course[] => everyCourse(step).filter(({ from, to }) => !sameOrder(from, to));
+/** A step never changes, and every check, total and view of a plan asks for its courses. */
+const knownCourses = new WeakMap<Reassign, readonly Course[]>();
+
+export function coursesOf(step: Reassign): readonly Course[] {
+  const known = knownCourses.get(step);
+  if (known) return known;
+  const courses: Course[] = [];
+  step.from.forEach((from, partition) => {
+    if (!sameOrder(from, present(step.to[partition]))) courses.push(courseOf(step, partition));
+  });
+  knownCourses.set(step, courses);
+  return courses;
+}
 
 export const bytesToCopy = (step: Reassign, course: Course): number =>
   (step.bytes[course.partition] ?? 0) * added(course).length;
@@ -108,8 +124,8 @@ function drift(step: Reassign, run: Run, seen: Seen): string | undefined {
   }
   const landed = new Set(Landed.parse(run.memo));
   const flights = new Map(run.flights.map((flight) => [flight.partition, flight]));
-  for (const course of everyCourse(step)) {
-    const { partition } = course;
+  for (const partition of step.from.keys()) {
+    const course = courseOf(step, partition);
     const position = positionOf(course, seen);
     const flight = flights.get(partition);
     const move = seen.moves.get(step.topic)?.get(partition);
