@@ -204,7 +204,8 @@ async function judgeEnd(world, jobs, meddled) {
     const { tasks } = await world.store.plan(job.id);
     for (const { at, task, outcome, detail, stepsStarted } of eventsOf(await world.store.events(job.id), 'finished')) {
       const { name } = tasks[task];
-      if (stepsStarted > 0 && at >= (lastWord.get(name)?.at ?? 0))
+      // A task that found its topic changed by a rival job leaves that job the last word.
+      if (stepsStarted > 0 && !detail?.includes('someone else arranged') && at >= (lastWord.get(name)?.at ?? 0))
         lastWord.set(name, { at, outcome, detail, steps: reassignsOf(tasks[task]) });
     }
   }
