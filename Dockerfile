@@ -3,7 +3,7 @@ WORKDIR /app
 COPY package.json package-lock.json ./
 # The prepare script compiles the source, which is copied later so that this layer stays cached.
 RUN npm ci --ignore-scripts
-COPY tsconfig.json ./
+COPY tsconfig.json build.js ./
 COPY src src
 RUN npm run build && chmod +x dist/main.js && npm prune --omit=dev --ignore-scripts
 

@@ -17,8 +17,6 @@ type Options = {
   env?: Record<string, string>;
 };
 
-export type SandboxSteward = ReturnType<typeof openSteward>;
-
 /** The built program, set up for a cluster named `demo`. It sees none of the caller's own Kafka or Slack variables. */
 export function openSteward({ brokers, redisUrl, prefix, cluster, env: extra }: Options) {
   const workspace = openWorkspace('program');
