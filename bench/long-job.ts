@@ -49,12 +49,12 @@ async function measure(stage: Stage, topics: number) {
     };
   };
 
-  const specs = range(topics).map((n) => ({ name: `many-${topics}-${n}`, assignment: [[(n % 6) + 1]] }));
+  const specs = range(topics).map((n) => ({ name: `many-${10_000 + n}`, assignment: [[(n % 6) + 1]] }));
   let cost = { commands: 0, traffic: 0, calls: 0, cardMs: 0, ackMs: 0 };
   const { ms, copies } = await stage.trial(specs, async () => {
     const before = await counters();
     return async () => {
-      const talk = converse(slack, `scale many-${topics}-* replicas=2 parallel=10`);
+      const talk = converse(slack, 'scale many-* replicas=2 parallel=10');
       const ackMs = await slowestAcknowledgement(stage, talk);
       const after = await counters();
       const perTopic = (key: keyof typeof after) => (after[key] - before[key]) / topics;

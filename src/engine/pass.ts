@@ -12,7 +12,7 @@ import { takeInHand } from './hand.ts';
 import { reopen } from './ledger.ts';
 import { logChange, logWrites } from './logging.ts';
 import { type NextLook, nextLook, SLOW_LOOK_MS } from './next-look.ts';
-import type { Log, Store } from './ports.ts';
+import type { Books, Log, PassSave, Store } from './ports.ts';
 import { type Health, look, type Sight } from './sight.ts';
 import { markRefused, markRestored, stillHolds, writeAll } from './write.ts';
 
@@ -38,11 +38,20 @@ export type Reconciling = {
 export function createPass(deps: Reconciling): (epoch: number) => Promise<NextLook | 'fenced'> {
   const { clusterId, kafka, store, now, log } = deps;
   let health: Health | undefined;
+  // Within an epoch nobody else writes the ledger, so what was last saved need not be read back.
+  let saved: { epoch: number; ledger: Books['ledger'] } | undefined;
+
+  async function save(what: PassSave & { ledger: object }) {
+    saved = undefined;
+    const outcome = await store.savePass(what);
+    if (outcome === 'saved') saved = { epoch: what.epoch, ledger: what.ledger.after };
+    return outcome;
+  }
 
   return async (epoch) => {
     const [open, ledger, abandoned] = await Promise.all([
       store.open(clusterId),
-      store.ledger(clusterId),
+      saved?.epoch === epoch ? saved.ledger : store.ledger(clusterId),
       store.abandoned(clusterId),
     ]);
     const jobs = partition(open, ({ pacing }) => pacing.urgent === true).flat();
@@ -71,8 +80,15 @@ export function createPass(deps: Reconciling): (epoch: number) => Promise<NextLo
     const books = { ledger: decision.throttles.ledger, abandoned: decision.abandoned };
     const writes = decision.writes.length + decision.throttles.writes.length > 0;
     if (writes || changes.length > 0 || !isSame(books, { ledger, abandoned })) {
-      const saved = await store.savePass({ clusterId, epoch, changes, snapshots, ...books });
-      if (saved !== 'saved') return saved === 'fenced' ? saved : AT_ONCE;
+      const outcome = await save({
+        clusterId,
+        epoch,
+        changes,
+        snapshots,
+        ...books,
+        ledger: { before: ledger, after: books.ledger },
+      });
+      if (outcome !== 'saved') return outcome === 'fenced' ? outcome : AT_ONCE;
       for (const change of changes) logChange(log, change);
       if (changes.some(({ events }) => events.length > 0)) deps.onEvents();
     }
@@ -84,8 +100,8 @@ export function createPass(deps: Reconciling): (epoch: number) => Promise<NextLo
     const refusals = changes
       .filter(({ job }) => written.refused.some((refused) => refused.job === job.id))
       .map(({ job }) => ({ job: markRefused({ ...job, version: job.version + 1 }, written, now()), events: [] }));
-    const after = markRestored(decision.throttles.ledger, written, now());
-    if ((await store.savePass({ clusterId, epoch, changes: refusals, ledger: after })) !== 'fenced') {
+    const after = markRestored(books.ledger, written, now());
+    if ((await save({ clusterId, epoch, changes: refusals, ledger: { before: books.ledger, after } })) !== 'fenced') {
       return written.restored.size > 0 ? AT_ONCE : nextLook(decision, now());
     }
     await ownUp(deps, decision);
@@ -114,7 +130,8 @@ async function ownUp({ store, clusterId }: Reconciling, { throttles }: Decision)
   if (throttles.writes.every(({ restores }) => restores)) return;
   for (let saved = 'fenced'; saved === 'fenced'; ) {
     const epoch = await store.newEpoch(clusterId);
-    saved = await store.savePass({ clusterId, epoch, ledger: reopen(await store.ledger(clusterId), throttles.writes) });
+    const before = await store.ledger(clusterId);
+    saved = await store.savePass({ clusterId, epoch, ledger: { before, after: reopen(before, throttles.writes) } });
   }
 }
 

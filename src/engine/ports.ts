@@ -52,7 +52,8 @@ export type PassSave = {
   epoch: number;
   changes?: readonly Change[];
   snapshots?: ReadonlyMap<number, Snapshot>;
-  ledger?: Books['ledger'];
+  /** Only the difference is written. */
+  ledger?: { before: Books['ledger']; after: Books['ledger'] };
   abandoned?: Books['abandoned'];
   watch?: { record: Watch; events: readonly JobEvent[] };
 };

@@ -81,7 +81,7 @@ export function readHistory(redis: Redis, keys: Keys) {
       }
       return jobs([...ids].slice(0, most));
     },
-    ledger: async (clusterId) => (await field(keys.cluster(clusterId), 'ledger', z.array(LedgerEntry))) ?? [],
+    ledger: async (clusterId) => (await redis.hvals(keys.ledger(clusterId))).map((text) => decode(LedgerEntry, text)),
   };
   return { history, field, jobs, feedEvents };
 }

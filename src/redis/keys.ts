@@ -15,6 +15,7 @@ export const keysUnder = (prefix: string) => ({
   changes: `${prefix}:changes`,
   unsent: `${prefix}:unsent`,
   cluster: (id: string) => `${prefix}:cluster:${id}`,
+  ledger: (clusterId: string) => `${prefix}:cluster:${clusterId}:ledger`,
   open: (clusterId: string) => `${prefix}:cluster:${clusterId}:open`,
   alive: (name: string) => `${prefix}:alive:${name}`,
 });

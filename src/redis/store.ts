@@ -1,8 +1,8 @@
-import { mapValues } from 'es-toolkit';
+import { chunk, mapValues } from 'es-toolkit';
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import { present, Refusal } from '../domain/errors.ts';
-import { Abandoned } from '../domain/throttle.ts';
+import { Abandoned, entryKey } from '../domain/throttle.ts';
 import { Delivery, type Feed, type PassSave, type Store, Watch } from '../engine/ports.ts';
 import { Task } from '../steps/plan.ts';
 import { atomically, type Command, type Guard } from './atomic.ts';
@@ -13,6 +13,8 @@ import { appendEvents, jobWrites, markUnsent, versionGuard } from './job-writes.
 import { type Keys, keysUnder } from './keys.ts';
 
 const ALIVE_MS = 4000;
+/** A script can pass a command only some thousands of arguments. */
+const FIELDS_IN_A_COMMAND = 1000;
 const REQUEST_REMEMBERED_SECONDS = 3600;
 
 export type RedisAccess = { url: string; prefix: string };
@@ -75,13 +77,7 @@ function createStore(redis: Redis, keys: Keys): Store {
 
     open: async (clusterId) => jobs(await redis.zrange(keys.open(clusterId), 0, '-1')),
 
-    async hasWork(clusterId) {
-      const found = await Promise.all([
-        redis.exists(keys.open(clusterId)),
-        redis.hexists(keys.cluster(clusterId), 'ledger'),
-      ]);
-      return found.includes(1);
-    },
+    hasWork: async (clusterId) => (await redis.exists(keys.open(clusterId), keys.ledger(clusterId))) > 0,
 
     awaitingApproval: async (expiringBy) =>
       jobs(await redis.zrangebyscore(keys.expiring, '-inf', expiringBy ?? '+inf')),
@@ -114,12 +110,22 @@ function passWrites(keys: Keys, { clusterId, changes = [], snapshots, ledger, ab
   const commands = changes.flatMap((change) => jobWrites(keys, change));
   for (const [job, snapshot] of snapshots ?? [])
     commands.push(['HSET', keys.job(job), 'snapshot', JSON.stringify(snapshot)]);
-  for (const [name, list] of Object.entries({ ledger, abandoned })) {
-    if (list) commands.push(list.length > 0 ? ['HSET', cluster, name, JSON.stringify(list)] : ['HDEL', cluster, name]);
-  }
+  if (ledger) commands.push(...ledgerWrites(keys.ledger(clusterId), ledger));
+  if (abandoned) commands.push(['HSET', cluster, 'abandoned', JSON.stringify(abandoned)]);
   if (watch) commands.push(['HSET', cluster, 'watch', JSON.stringify(watch.record)]);
   if (watch?.events.length) {
     commands.push(...appendEvents(keys, { clusterId }, watch.events), markUnsent(keys, { clusterId }));
   }
   return commands;
+}
+
+function ledgerWrites(key: string, { before, after }: NonNullable<PassSave['ledger']>): Command[] {
+  const texts = (entries: typeof before) => new Map(entries.map((entry) => [entryKey(entry), JSON.stringify(entry)]));
+  const [old, now] = [texts(before), texts(after)];
+  const changed = [...now].filter(([name, text]) => old.get(name) !== text);
+  const dropped = [...old.keys()].filter((name) => !now.has(name));
+  return [
+    ...chunk(changed, FIELDS_IN_A_COMMAND).map((some) => ['HSET', key, ...some.flat()]),
+    ...chunk(dropped, FIELDS_IN_A_COMMAND).map((some) => ['HDEL', key, ...some]),
+  ];
 }
