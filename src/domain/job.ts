@@ -48,6 +48,9 @@ const Batch = z.object({
   gateSince: z.number().optional(),
 });
 
+/** A rate of copying that is measured over less than this is mostly the start of a move. */
+export const RATE_SPAN_MS = 20_000;
+
 /** The reconciler's memory of a job. It names only the tasks in hand, so its size does not grow with the plan. */
 const Work = z.object({
   next: z.int(),

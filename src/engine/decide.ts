@@ -3,7 +3,7 @@ import { jobAlerts } from '../alerts/job.ts';
 import { updatePaces } from '../alerts/pace.ts';
 import { alertEvents } from '../alerts/stuck.ts';
 import { measure } from '../domain/flight.ts';
-import { copiedBytes, FORMAT, flightsOf, type Job } from '../domain/job.ts';
+import { copiedBytes, FORMAT, flightsOf, type Job, RATE_SPAN_MS, type Work } from '../domain/job.ts';
 import { nextStart } from '../domain/pacing.ts';
 import type { Seen } from '../domain/seen.ts';
 import { type Abandoned, placeOf } from '../domain/throttle.ts';
@@ -21,7 +21,7 @@ import { wantedThrottles } from './throttle-wants.ts';
 import { giveWay } from './urgency.ts';
 import { whatItWaitsFor } from './waiting.ts';
 
-const SAMPLES = { everyMs: 2000, kept: 15 };
+const SAMPLE_MS = 2000;
 
 export type Decision = { changes: Change[]; throttles: ThrottlePlan; abandoned: Abandoned[]; writes: RunWrite[] };
 
@@ -90,16 +90,24 @@ function advanceJob(hand: InHand, sight: Sight, rivals: Rivals, now: number) {
 
 function withProgress(job: Job, seen: Seen, tampered: boolean, now: number): Job {
   const { work } = job;
-  const sampled = now - (work.samples.at(-1)?.at ?? -Infinity) < SAMPLES.everyMs;
-  const samples = sampled ? work.samples : [...work.samples, { at: now, copiedBytes: copiedBytes(job) }];
   return {
     ...job,
     work: {
       ...work,
       // Time spent waiting says nothing about the rate of copying.
-      samples: work.waiting || job.state !== 'running' ? [] : samples.slice(-SAMPLES.kept),
+      samples:
+        work.waiting || job.state !== 'running'
+          ? []
+          : withSample(work.samples, { at: now, copiedBytes: copiedBytes(job) }),
       paces: updatePaces(work.paces, flightsOf(job), seen, now),
       tamperedAt: tampered ? now : work.tamperedAt,
     },
   };
+}
+
+/** The newest, and two older ones that take turns, so that the rate is judged over one to two spans. */
+function withSample(samples: Work['samples'], sample: Work['samples'][number]): Work['samples'] {
+  const [oldest = sample, middle = oldest, newest] = samples;
+  if (newest && sample.at - newest.at < SAMPLE_MS) return samples;
+  return sample.at - middle.at < RATE_SPAN_MS ? [oldest, middle, sample] : [middle, sample, sample];
 }

@@ -7,6 +7,7 @@ import { type Snapshot, snapshotOf } from '../domain/snapshot.ts';
 import type { LedgerEntry } from '../domain/throttle.ts';
 import { apply, type Change } from '../domain/transition.ts';
 import { observe } from '../operations/observe.ts';
+import { isProgressNews } from '../views/thread.ts';
 import { type Decision, decide } from './decide.ts';
 import { takeInHand } from './hand.ts';
 import { reopen } from './ledger.ts';
@@ -90,7 +91,8 @@ export function createPass(deps: Reconciling): (epoch: number) => Promise<NextLo
       });
       if (outcome !== 'saved') return outcome === 'fenced' ? outcome : AT_ONCE;
       for (const change of changes) logChange(log, change);
-      if (changes.some(({ events }) => events.length > 0)) deps.onEvents();
+      // News of progress can wait for the timer.
+      if (changes.some(({ events }) => !events.every(isProgressNews))) deps.onEvents();
     }
     if (!writes) return nextLook(decision, now());
     if (now() - checkedAt > DECISION_LASTS_MS) return AT_ONCE;

@@ -1,12 +1,11 @@
 import { sumBy } from 'es-toolkit';
-import { copiedBytes, finishedTasks, hasEnded, type Job, runsOf, succeeded } from '../domain/job.ts';
+import { copiedBytes, finishedTasks, hasEnded, type Job, RATE_SPAN_MS, runsOf, succeeded } from '../domain/job.ts';
 import { showTime } from '../domain/time.ts';
 import { type Action, bar, line, type Part, type View } from '../domain/view.ts';
 import { bytes, count, duration, list, percent, rate } from '../domain/wording.ts';
 import { dotted, heading, jobData, people, steering } from './common.ts';
 
 const BAR_WIDTH = 24;
-const TELLING_SPAN_MS = 20_000;
 
 /** The card of a job that has been decided on. It is drawn from the job's record alone, whatever the plan's size. */
 export const jobCard = (job: Job): View => ({
@@ -57,12 +56,11 @@ function figures(job: Job): string {
   const [first, last] = [work.samples[0], work.samples.at(-1)];
   const spanMs = first && last ? last.at - first.at : 0;
   const perSecond = first && last && spanMs > 0 ? ((last.copiedBytes - first.copiedBytes) * 1000) / spanMs : 0;
-  // A rate measured over a few seconds is mostly the start of a move, and the plan knows better.
   const planned =
     throttle === null || pacing.throttle === null
       ? 0
       : (totals.copyBytes * 1000 * throttle) / totals.copyMs / pacing.throttle;
-  const expected = spanMs < TELLING_SPAN_MS ? planned : perSecond;
+  const expected = spanMs < RATE_SPAN_MS ? planned : perSecond;
   const rests = Math.ceil((totals.tasks - (work.batch?.end ?? work.next)) / pacing.batch) * pacing.pauseMs;
   return dotted(
     percent(Math.floor(shareDone(job) * 100) / 100),

@@ -38,7 +38,7 @@ it('records of format 1 open whole', async () => {
   expect(await store.abandoned('model')).toEqual(stored('cluster:model', 'abandoned'));
   expect(await store.watch('model')).toEqual(stored('cluster:model', 'watch'));
   expect((await store.open('model')).map(({ state }) => state)).toEqual(['running']);
-  expect((await ask('history grown')).view.data.map(({ job }) => job)).toEqual([1]);
+  expect((await ask('history grown')).view.data.map(({ job }) => job)).toEqual([2, 1]);
 });
 
 it('a record from a newer release is refused rather than misread', async () => {
