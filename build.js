@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
-// These are hundreds of small files each, and loading them one by one would be most of a short command's time.
-const BUNDLED = ['zod', 'es-toolkit', 'luxon'];
+// Every command needs these, and loading their hundreds of files one by one would be most of a short one's time.
+const BUNDLED = ['zod', 'es-toolkit', 'luxon', 'yaml', 'pino'];
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 rmSync('dist', { recursive: true, force: true });
-await build({
+const { metafile } = await build({
   entryPoints: ['src/main.ts', 'src/planning-thread.ts'],
   outdir: 'dist',
   bundle: true,
@@ -15,10 +15,16 @@ await build({
   platform: 'node',
   target: 'node20',
   external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
+  // CommonJS packages require Node's own modules.
+  banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
+  metafile: true,
 });
 
-const licences = BUNDLED.map((name) => {
-  const file = readdirSync(`node_modules/${name}`).find((entry) => /^licen[sc]e/i.test(entry));
-  return `${name}\n\n${readFileSync(`node_modules/${name}/${file}`, 'utf8')}`;
+const folders = Object.keys(metafile.inputs).flatMap(
+  (path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
+);
+const licences = [...new Set(folders)].map((folder) => {
+  const file = readdirSync(folder).find((entry) => /^licen[sc]e/i.test(entry));
+  return `${folder.replace(/.*node_modules\//, '')}\n\n${readFileSync(`${folder}/${file}`, 'utf8')}`;
 });
 writeFileSync('dist/LICENSES.txt', licences.join('\n\n'));

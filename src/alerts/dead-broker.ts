@@ -1,6 +1,6 @@
 import { uniq } from 'es-toolkit';
 import type { BrokerId } from '../domain/cluster.ts';
-import { added, type Flight, isReorder, leaderOf } from '../domain/flight.ts';
+import { type Flight, isReorder, leaderOf } from '../domain/flight.ts';
 import { isRegistered, type Seen } from '../domain/seen.ts';
 import { count, list } from '../domain/wording.ts';
 import { type Rule, topicsOf } from './rule.ts';
@@ -24,6 +24,6 @@ export const deadBroker: Rule = ({ flights, seen }) =>
     });
 
 function roleOf(broker: BrokerId, flight: Flight, seen: Seen): string {
-  if (added(flight).includes(broker)) return 'the target';
+  if (flight.added.includes(broker)) return 'the target';
   return leaderOf(flight, seen) === undefined ? 'the only source' : 'a source';
 }

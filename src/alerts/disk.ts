@@ -1,7 +1,6 @@
 import { sumBy, uniq } from 'es-toolkit';
 import type { Alert } from '../domain/alert.ts';
 import { roomOn } from '../domain/disk.ts';
-import { added } from '../domain/flight.ts';
 import { dirsOf, replicaBytes } from '../domain/seen.ts';
 import { bytes, list } from '../domain/wording.ts';
 import { type Rule, topicsOf } from './rule.ts';
@@ -20,8 +19,8 @@ export const disk: Rule = ({ flights, seen }) =>
       return [{ key: `offline-disk-${broker}`, message, topics, offers: ['wait', 'skip'] }];
     }
 
-    const arriving = flights.filter((flight) => added(flight).includes(broker));
-    const needed = sumBy(arriving, (flight) => flight.gapBytes / added(flight).length);
+    const arriving = flights.filter((flight) => flight.added.includes(broker));
+    const needed = sumBy(arriving, (flight) => flight.gapBytes / flight.added.length);
     const free = roomOn(seen, broker, 1)?.freeBytes ?? Infinity;
     if (needed <= free) return [];
     const topics = topicsOf(arriving);

@@ -1,6 +1,6 @@
 import { sumBy } from 'es-toolkit';
 import type { Pace } from '../domain/alert.ts';
-import { added, type Flight } from '../domain/flight.ts';
+import { type Flight } from '../domain/flight.ts';
 import type { Seen } from '../domain/seen.ts';
 import { canFinish } from '../steps/revert.ts';
 import { topicsOf } from './rule.ts';
@@ -28,7 +28,7 @@ export function updatePaces(
 
 function advance(last: Pace | undefined, flights: readonly Flight[], now: number): Pace {
   const gapBytes = sumBy(flights, (flight) => flight.gapBytes);
-  const copiedBytes = sumBy(flights, (flight) => flight.bytes * added(flight).length) - gapBytes;
+  const copiedBytes = sumBy(flights, (flight) => flight.bytes * flight.added.length) - gapBytes;
   const partitions = flights.map(({ partition }) => partition).join();
   const progressing = { partitions, at: now, gapBytes, copiedBytes, progressedAt: now };
   if (last?.partitions !== partitions) return progressing;

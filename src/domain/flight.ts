@@ -1,7 +1,7 @@
 import { sumBy } from 'es-toolkit';
 import { z } from 'zod';
 import { type BrokerId, Replicas } from './cluster.ts';
-import { partitionBytes, replicaBytes, type Seen, sameSet, without } from './seen.ts';
+import { partitionBytes, replicaBytes, type Seen, without } from './seen.ts';
 
 /** One partition on its way. Throttles, progress and stuck alerts are all derived from flights. */
 export const Flight = z.object({
@@ -9,6 +9,8 @@ export const Flight = z.object({
   partition: z.int(),
   from: Replicas,
   to: Replicas,
+  /** Those of `to` that need a copy. */
+  added: Replicas,
   /** The replicas that were in sync when it set out. */
   sources: Replicas,
   bytes: z.number(),
@@ -26,12 +28,18 @@ export const Flight = z.object({
 });
 export type Flight = z.infer<typeof Flight>;
 
-export type Course = Pick<Flight, 'topic' | 'partition' | 'from' | 'to'>;
+export type Course = Pick<Flight, 'topic' | 'partition' | 'from' | 'to' | 'added'>;
 
-export const added = ({ from, to }: Pick<Flight, 'from' | 'to'>): BrokerId[] => without(to, from);
+export const courseOf = (topic: string, partition: number, from: Replicas, to: Replicas): Course => ({
+  topic,
+  partition,
+  from,
+  to,
+  added: without(to, from),
+});
 
 /** It ends inside the request, whoever is dead or behind. */
-export const isReorder = ({ from, to }: Course): boolean => sameSet(from, to);
+export const isReorder = ({ from, to, added }: Course): boolean => added.length === 0 && from.length === to.length;
 
 const FIRST_SAMPLE_MS = 1000;
 const SAMPLE_MS = 5000;
@@ -70,5 +78,5 @@ function sizesOf(course: Course, seen: Seen): Pick<Flight, 'bytes' | 'gapBytes'>
   const { topic, partition } = course;
   const bytes = partitionBytes(seen, topic, partition);
   const lacks = (broker: BrokerId) => Math.max(0, bytes - (replicaBytes(seen, broker, topic, partition) ?? 0));
-  return { bytes, gapBytes: sumBy(added(course), lacks) };
+  return { bytes, gapBytes: sumBy(course.added, lacks) };
 }

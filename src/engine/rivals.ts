@@ -1,4 +1,3 @@
-import { added } from '../domain/flight.ts';
 import { flightsOf, type Job } from '../domain/job.ts';
 import { type InHand, mayBegin } from './hand.ts';
 
@@ -33,7 +32,7 @@ export function rivalsOf(hands: readonly InHand[], index: number, now: number): 
 export const isUrgent = ({ pacing, state }: Job): boolean => pacing.urgent === true && state === 'running';
 
 const isCopying = ({ work }: Job): boolean =>
-  work.runs.some(({ flights }) => flights.some((flight) => added(flight).length > 0));
+  work.runs.some(({ flights }) => flights.some((flight) => flight.added.length > 0));
 
 /** Whether it would go on right now if nothing stood in its way. */
 function isPressing({ job, attended }: InHand, moving: ReadonlyMap<string, number>, now: number): boolean {

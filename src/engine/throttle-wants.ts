@@ -1,5 +1,5 @@
 import type { BrokerId, Resource } from '../domain/cluster.ts';
-import { added, type Flight, leaderOf } from '../domain/flight.ts';
+import { type Flight, leaderOf } from '../domain/flight.ts';
 import { brokerResource, isRegistered, type Seen, topicResource } from '../domain/seen.ts';
 import { entryKey, LISTS, RATES } from '../domain/throttle.ts';
 
@@ -27,17 +27,17 @@ export function wantedThrottles(moves: readonly Throttled[], seen: Seen): Map<st
       rate.value = Number(rate.value) + traffic;
     };
 
-    for (const flight of flights.filter((moving) => added(moving).length > 0)) {
+    for (const flight of flights.filter((moving) => moving.added.length > 0)) {
       const { topic, partition, inbound = 0 } = flight;
-      const everyone = [...flight.from, ...added(flight)];
+      const everyone = [...flight.from, ...flight.added];
       const list = (key: string, brokers: readonly BrokerId[]) =>
         (want(topicResource(topic), key, []).value as string[]).push(...brokers.map((id) => `${partition}:${id}`));
       list(LISTS.leader, everyone);
-      list(LISTS.follower, added(flight));
+      list(LISTS.follower, flight.added);
       // Any of them can become the leader, so all get both rates.
       for (const broker of everyone.filter((id) => isRegistered(seen, id))) {
         raise(broker, RATES.leader, broker === leaderOf(flight, seen) ? inbound * (everyone.length - 1) : 0);
-        raise(broker, RATES.follower, added(flight).includes(broker) ? inbound : 0);
+        raise(broker, RATES.follower, flight.added.includes(broker) ? inbound : 0);
       }
     }
   }

@@ -1,6 +1,6 @@
 import { updatePaces } from '../alerts/pace.ts';
 import { alertEvents, stuckAlerts } from '../alerts/stuck.ts';
-import { launch, measure } from '../domain/flight.ts';
+import { courseOf, launch, measure } from '../domain/flight.ts';
 import { FORMAT, flightsOf } from '../domain/job.ts';
 import type { Policy } from '../domain/policy.ts';
 import { moveEnds, sameOrder } from '../domain/seen.ts';
@@ -19,7 +19,8 @@ export async function watchRound(deps: Reconciling, policy: Policy, epoch: numbe
   const now = deps.now();
   const known = new Map(earlier?.flights.map((flight) => [keyOf(flight), flight]));
   const flights = foreign.map((move) => {
-    const course = { topic: move.topic, partition: move.partition, ...moveEnds(move) };
+    const { from, to } = moveEnds(move);
+    const course = courseOf(move.topic, move.partition, from, to);
     const flight = known.get(keyOf(move));
     return flight && sameOrder(flight.to, course.to) ? measure(flight, seen, now) : launch(course, seen, now);
   });

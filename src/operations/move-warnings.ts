@@ -1,9 +1,8 @@
 import { sumBy, uniq } from 'es-toolkit';
 import type { BrokerId } from '../domain/cluster.ts';
 import { type Finding, warning } from '../domain/findings.ts';
-import { added } from '../domain/flight.ts';
-import { brokerResource, type Seen, settingsOf } from '../domain/seen.ts';
-import { THROTTLE_KEYS } from '../domain/throttle.ts';
+import type { Seen } from '../domain/seen.ts';
+import { ratesOn } from '../domain/throttle.ts';
 import { agree, count, named, rate, sentence } from '../domain/wording.ts';
 import type { Site } from '../placement/model.ts';
 import { minIsrOf } from '../steps/move-checks.ts';
@@ -21,8 +20,9 @@ export function rackWarnings(seen: Seen, sites: readonly Site[], steps: readonly
   const racks = uniq(sites.flatMap(({ rack }) => rack ?? []));
   const doubled = steps.flatMap(coursesOf).flatMap(({ topic, to }) => {
     const places = to.map((broker) => rackOf.get(broker) ?? broker);
+    if (new Set(places).size === places.length) return [];
     const inOneRack = Math.max(...places.map((place) => sumBy(places, (other) => Number(other === place))));
-    return inOneRack > 1 ? { topic, left: to.length - inOneRack } : [];
+    return { topic, left: to.length - inOneRack };
   });
   if (racks.length < 2 || doubled.length === 0) return [];
 
@@ -37,16 +37,14 @@ export function rackWarnings(seen: Seen, sites: readonly Site[], steps: readonly
 }
 
 export function sharedRateWarnings(seen: Seen, steps: readonly Reassign[]): Finding[] {
-  const involved = new Set<BrokerId>();
-  for (const course of steps.flatMap(coursesOf)) {
-    if (added(course).length > 0) for (const broker of course.from.concat(course.to)) involved.add(broker);
-  }
-  const rates = [...involved].flatMap((broker) => {
-    const settings = settingsOf(seen, brokerResource(broker));
-    return THROTTLE_KEYS.broker.flatMap((key) =>
-      settings?.[key] ? { broker, rate: Number(settings[key].value) } : [],
+  const isInvolved = (broker: BrokerId) =>
+    steps.some((step) =>
+      coursesOf(step).some(({ from, added }) => added.length > 0 && (from.includes(broker) || added.includes(broker))),
     );
-  });
+  const rates = ratesOn(
+    seen,
+    seen.brokers.map(({ id }) => id),
+  ).filter(({ broker }) => isInvolved(broker));
   if (rates.length === 0) return [];
   const brokers = uniq(rates.map(({ broker }) => broker)).sort((a, b) => a - b);
   const lowest = rate(Math.min(...rates.map((set) => set.rate)));

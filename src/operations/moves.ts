@@ -2,7 +2,6 @@ import { sumBy } from 'es-toolkit';
 import type { BrokerId, Layout, Replicas, Right } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
 import { blockedSubjects, blocker, blocks, type Finding, waive } from '../domain/findings.ts';
-import { added } from '../domain/flight.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
 import { isProtected } from '../domain/policy.ts';
 import { partitionBytes, type Seen } from '../domain/seen.ts';
@@ -145,10 +144,10 @@ function check(facts: MoveFacts, terms: Terms, placements: readonly Placed[]) {
 }
 
 function checkAllowed({ rights }: MoveFacts, { policy, pacing }: Terms, { topic, courses }: Moves): Finding[] {
-  if (isProtected(policy, topic) && courses.some(({ from, to }) => to.length < from.length)) {
+  if (courses.some(({ from, to }) => to.length < from.length) && isProtected(policy, topic)) {
     return [blocker('protected', topic, 'a protected topic can gain replicas or move, and no more.')];
   }
-  const throttles = pacing.throttle !== null && courses.some((course) => added(course).length > 0);
+  const throttles = pacing.throttle !== null && courses.some((course) => course.added.length > 0);
   return checkClusterRights(rights, topic, throttles ? ['alter', 'describeConfigs', 'alterConfigs'] : ['alter']);
 }
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Replicas } from '../domain/cluster.ts';
-import { launch } from '../domain/flight.ts';
+import { courseOf, launch } from '../domain/flight.ts';
 import { count, partitionsNamed } from '../domain/wording.ts';
 import { positionOf } from './position.ts';
 import { NO_SAFE_REVERT, revert } from './revert.ts';
@@ -17,7 +17,7 @@ export type Abort = z.infer<typeof Abort>;
 export const abort: StepKind<Abort> = {
   check({ topic, moves }, run, turn) {
     const { seen, now } = turn;
-    const flights = moves.map((move) => launch({ topic, ...move }, seen, now));
+    const flights = moves.map(({ partition, from, to }) => launch(courseOf(topic, partition, from, to), seen, now));
     const at = (position: string) =>
       flights.filter((flight) => positionOf(flight, seen) === position).map(({ partition }) => partition);
 

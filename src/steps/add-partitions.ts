@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Replicas } from '../domain/cluster.ts';
+import { courseOf } from '../domain/flight.ts';
 import { replicasOf, sameOrder } from '../domain/seen.ts';
 import { count, replicaList } from '../domain/wording.ts';
 import { deadDependencies } from './move-checks.ts';
@@ -33,7 +34,7 @@ export const addPartitions: StepKind<AddPartitions> = {
     }
     if (today.length === to.length) return { state: 'done' };
 
-    const courses = added.map((replicas, index) => ({ topic, partition: from.length + index, from: [], to: replicas }));
+    const courses = added.map((replicas, index) => courseOf(topic, from.length + index, [], replicas));
     const brokers = deadDependencies(courses, seen);
     if (brokers.length > 0) {
       return { state: 'waiting', held: { reason: 'a broker that its new partitions need is down', brokers } };

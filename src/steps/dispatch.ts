@@ -1,5 +1,5 @@
 import { blocks, isPassing, waive } from '../domain/findings.ts';
-import { added, type Course, type Flight, launch } from '../domain/flight.ts';
+import { type Course, type Flight, launch } from '../domain/flight.ts';
 import type { Run } from '../domain/job.ts';
 import { type Seen, without } from '../domain/seen.ts';
 import { checkMoves, deadDependencies } from './move-checks.ts';
@@ -53,7 +53,7 @@ export function dispatch(
 }
 
 function pickWave(courses: readonly Course[], { may, load, throttle, seen, now }: Turn): Flight[] {
-  const allowed = courses.some((course) => added(course).length > 0) ? may.copy : may.move;
+  const allowed = courses.some((course) => course.added.length > 0) ? may.copy : may.move;
   if (!allowed) return [];
   // The partitions that are nearest to losing their last copy go first.
   const candidates = courses

@@ -1,6 +1,5 @@
 import { chunk, sumBy } from 'es-toolkit';
 import type { BrokerId } from '../domain/cluster.ts';
-import { added } from '../domain/flight.ts';
 import { nextStart, type Pacing } from '../domain/pacing.ts';
 import { nextOpening } from '../domain/time.ts';
 import { copyBytesOf, type Plan, reassignsOf, type Task } from './plan.ts';
@@ -40,7 +39,7 @@ function busiestBytes(tasks: readonly Task[]): number {
     totals.set(broker, (totals.get(broker) ?? 0) + bytes);
   for (const step of tasks.flatMap(reassignsOf)) {
     for (const course of coursesOf(step)) {
-      for (const target of added(course)) {
+      for (const target of course.added) {
         count(received, target, step.bytes[course.partition] ?? 0);
         count(sent, course.from[0], step.bytes[course.partition] ?? 0);
       }

@@ -1,9 +1,9 @@
-import { uniq } from 'es-toolkit';
+import { sumBy, uniq } from 'es-toolkit';
 import type { BrokerId, Partition, TopicPartition } from '../domain/cluster.ts';
 import { isCordoned, roomOn } from '../domain/disk.ts';
 import { blocker, type Finding, warning } from '../domain/findings.ts';
-import { added, type Course, isReorder } from '../domain/flight.ts';
-import { dirsOf, isLive, partitionBytes, resourceKey, type Seen, topicResource, without } from '../domain/seen.ts';
+import { type Course, isReorder } from '../domain/flight.ts';
+import { dirsOf, isLive, partitionBytes, resourceKey, type Seen, topicResource } from '../domain/seen.ts';
 import { agree, bytes, count, named, partitionsNamed, percent } from '../domain/wording.ts';
 
 /** One topic's moves. The same checks judge them for the plan, and again before each wave. */
@@ -36,7 +36,7 @@ export function isOffline(seen: Seen, { topic, partition }: TopicPartition): boo
 }
 
 function checkRights({ topic, courses, seen, throttled }: Moves): Finding[] {
-  if (!throttled || !courses.some((course) => added(course).length > 0)) return [];
+  if (!throttled || !courses.some((course) => course.added.length > 0)) return [];
   if (seen.topics.get(topic)?.rights.has('alterConfigs')) return [];
   return [blocker('permission', topic, "throttling needs AlterConfigs on this topic. Grant it to Steward's account.")];
 }
@@ -88,7 +88,9 @@ function checkReplicas(moves: Moves): Finding[] {
     return [blocker('broker-down', topic, message)];
   }
   const behind = (course: Course, { isr }: Partition) =>
-    isReorder(course) ? 0 : without(without(course.to, added(course)), isr).length;
+    isReorder(course)
+      ? 0
+      : sumBy(course.to, (broker) => Number(!isr.includes(broker) && !course.added.includes(broker)));
   const thin = where((course, state) => {
     const inSync = course.to.length - behind(course, state);
     return inSync < state.isr.length && inSync < minIsrOf(seen, topic) && behind(course, state) > 0;
@@ -111,7 +113,7 @@ export function bytesByTarget({
   const received = new Map<BrokerId, number>();
   for (const course of courses) {
     const size = partitionBytes(seen, topic, course.partition);
-    for (const broker of added(course)) received.set(broker, (received.get(broker) ?? 0) + size);
+    for (const broker of course.added) received.set(broker, (received.get(broker) ?? 0) + size);
   }
   return received;
 }
@@ -129,9 +131,11 @@ function checkDisks(moves: Moves): Finding[] {
       ),
     ];
   }
-  const leaders = courses.flatMap((course) =>
-    added(course).length > 0 ? (seen.topics.get(topic)?.partitions[course.partition]?.leader ?? []) : [],
-  );
+  const states = seen.topics.get(topic)?.partitions ?? [];
+  const leaders = courses
+    .filter(({ added }) => added.length > 0)
+    .map(({ partition }) => states[partition]?.leader)
+    .filter((leader) => leader !== undefined);
   const targets = received.map(([broker, size]) => ({ broker, size, room: roomOn(seen, broker, maxDisk) }));
   const unknown = uniq([
     ...leaders.filter((broker) => !dirsOf(seen, broker)),

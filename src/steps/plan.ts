@@ -3,7 +3,6 @@ import { sumBy, uniq } from 'es-toolkit';
 import { z } from 'zod';
 import type { BrokerId } from '../domain/cluster.ts';
 import { Finding } from '../domain/findings.ts';
-import { added } from '../domain/flight.ts';
 import { Vacates } from '../domain/job.ts';
 import { Pacing } from '../domain/pacing.ts';
 import { kindOf, Step } from './kinds.ts';
@@ -51,7 +50,7 @@ export const copyBytesOf = (task: Task): number =>
   sumBy(reassignsOf(task), (step) => sumBy(coursesOf(step), (course) => bytesToCopy(step, course)));
 
 export const copiesOf = (task: Task): number =>
-  sumBy(reassignsOf(task), (step) => sumBy(coursesOf(step), (course) => added(course).length));
+  sumBy(reassignsOf(task), (step) => sumBy(coursesOf(step), (course) => course.added.length));
 
 export const whyIrreversible = (steps: readonly Step[]): string[] =>
   uniq(steps.flatMap((step) => kindOf(step).irreversible ?? []));
@@ -60,6 +59,10 @@ export const describeTask = (task: Task): string => task.steps.map((step) => kin
 
 export function receiversOf(tasks: readonly Task[]): BrokerId[] {
   const receivers = (step: Step) =>
-    step.kind === 'reassign' ? coursesOf(step).flatMap(added) : step.kind === 'addPartitions' ? step.added.flat() : [];
+    step.kind === 'reassign'
+      ? coursesOf(step).flatMap(({ added }) => added)
+      : step.kind === 'addPartitions'
+        ? step.added.flat()
+        : [];
   return uniq(tasks.flatMap(({ steps }) => uniq(steps.flatMap(receivers))));
 }

@@ -1,4 +1,4 @@
-import { added, type Course } from '../domain/flight.ts';
+import { type Course } from '../domain/flight.ts';
 import { moveEnds, type Seen, sameOrder, sameSet, without } from '../domain/seen.ts';
 
 /**
@@ -14,7 +14,7 @@ export function positionOf(course: Course, seen: Seen): Position {
   if (move) return sameOrder(moveEnds(move).to, course.to) ? 'moving' : 'foreign';
 
   const { replicas = [], isr = [] } = seen.topics.get(course.topic)?.partitions[course.partition] ?? {};
-  if (sameOrder(replicas, course.to)) return without(added(course), isr).length === 0 ? 'to' : 'syncing';
+  if (sameOrder(replicas, course.to)) return without(course.added, isr).length === 0 ? 'to' : 'syncing';
   if (sameOrder(replicas, course.from)) return 'from';
   return sameSet(replicas, course.from) ? 'shuffled' : 'elsewhere';
 }

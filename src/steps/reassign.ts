@@ -2,7 +2,7 @@ import { sumBy, uniq } from 'es-toolkit';
 import { z } from 'zod';
 import { Replicas } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
-import { added, type Course, type Flight, measure } from '../domain/flight.ts';
+import { type Course, courseOf, type Flight, measure } from '../domain/flight.ts';
 import type { Run } from '../domain/job.ts';
 import { moveEnds, replicasOf, type Seen, sameOrder } from '../domain/seen.ts';
 import { agree, count, list, partitionsNamed, replicaList } from '../domain/wording.ts';
@@ -24,12 +24,8 @@ export type Reassign = z.infer<typeof Reassign>;
 /** The partitions that have arrived. One that leaves again was moved by someone else, and is not fought over. */
 const Landed = z.array(z.int()).default([]);
 
-const courseOf = ({ topic, from, to }: Reassign, partition: number): Course => ({
-  topic,
-  partition,
-  from: present(from[partition]),
-  to: present(to[partition]),
-});
+const courseIn = ({ topic, from, to }: Reassign, partition: number): Course =>
+  courseOf(topic, partition, present(from[partition]), present(to[partition]));
 
 /** A step never changes, and every check, total and view of a plan asks for its courses. */
 const knownCourses = new WeakMap<Reassign, readonly Course[]>();
@@ -39,14 +35,14 @@ export function coursesOf(step: Reassign): readonly Course[] {
   if (known) return known;
   const courses: Course[] = [];
   step.from.forEach((from, partition) => {
-    if (!sameOrder(from, present(step.to[partition]))) courses.push(courseOf(step, partition));
+    if (!sameOrder(from, present(step.to[partition]))) courses.push(courseIn(step, partition));
   });
   knownCourses.set(step, courses);
   return courses;
 }
 
 export const bytesToCopy = (step: Reassign, course: Course): number =>
-  (step.bytes[course.partition] ?? 0) * added(course).length;
+  (step.bytes[course.partition] ?? 0) * course.added.length;
 
 export const reassign: StepKind<Reassign> = {
   check(step, run, turn) {
@@ -61,7 +57,7 @@ export const reassign: StepKind<Reassign> = {
     if (left.length === 0) return { state: 'done' };
 
     const flights = run.flights.filter(({ partition }) => !arrived.has(partition)).map((f) => measure(f, seen, now));
-    const share = (flight: Flight) => 1 - flight.gapBytes / (flight.bytes * added(flight).length) || 0;
+    const share = (flight: Flight) => 1 - flight.gapBytes / (flight.bytes * flight.added.length) || 0;
     const copiedBytes =
       sumBy(courses, (course) => (arrived.has(course.partition) ? bytesToCopy(step, course) : 0)) +
       sumBy(flights, (flight) => share(flight) * bytesToCopy(step, flight));
@@ -106,7 +102,7 @@ export const reassign: StepKind<Reassign> = {
     if (courses.some(({ from, to }) => from.length !== to.length)) {
       return `replicas ${factor(step.from)} → ${factor(step.to)}`;
     }
-    const copies = sumBy(courses, (course) => added(course).length);
+    const copies = sumBy(courses, (course) => course.added.length);
     return copies > 0 ? `move ${count(copies, 'replica')}` : `reorder ${count(courses.length, 'partition')}`;
   },
 
@@ -130,7 +126,7 @@ function drift(step: Reassign, run: Run, seen: Seen): string | undefined {
   const landed = new Set(Landed.parse(run.memo));
   const flights = new Map(run.flights.map((flight) => [flight.partition, flight]));
   for (const partition of step.from.keys()) {
-    const course = courseOf(step, partition);
+    const course = courseIn(step, partition);
     const position = positionOf(course, seen);
     const flight = flights.get(partition);
     const move = seen.moves.get(step.topic)?.get(partition);

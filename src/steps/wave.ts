@@ -1,5 +1,5 @@
 import type { BrokerId } from '../domain/cluster.ts';
-import { added, type Flight } from '../domain/flight.ts';
+import { type Flight } from '../domain/flight.ts';
 
 const WAVE_SECONDS = 60;
 const ASSUMED_RATE_UNTHROTTLED = 200_000_000;
@@ -21,7 +21,7 @@ export class Load {
   }
 
   add(flight: Flight, sign: 1 | -1 = 1): void {
-    const targets = added(flight);
+    const targets = flight.added;
     for (const target of targets) raise(this.incoming, target, (sign * flight.gapBytes) / targets.length);
     for (const source of flight.sources.slice(0, 1)) raise(this.outgoing, source, sign * flight.gapBytes);
     this.partitions += sign;
@@ -49,11 +49,11 @@ export function nextWave(candidates: readonly Flight[], others: Load, throttle: 
   let listLength = 0;
   for (const flight of candidates) {
     if (others.partitions + own.partitions >= MOST_PARTITIONS || listLength > MOST_LIST_LENGTH) break;
-    if (!added(flight).every((target) => fits('incoming', target, flight.bytes))) continue;
+    if (!flight.added.every((target) => fits('incoming', target, flight.bytes))) continue;
     if (!flight.sources.slice(0, 1).every((source) => fits('outgoing', source, flight.gapBytes))) continue;
     wave.push(flight);
     own.add(flight);
-    for (const broker of [...flight.from, ...added(flight)]) listLength += `${flight.partition}:${broker},`.length;
+    for (const broker of [...flight.from, ...flight.added]) listLength += `${flight.partition}:${broker},`.length;
   }
   return wave;
 }

@@ -45,7 +45,8 @@ export function planCard(plan: Plan, cluster: string, job: Job | undefined, now:
     ],
     actions: job && decisionActions(job),
     footer: job && dotted(`expires ${showTime(job.expiresAt, pacing.zone)}`, `plan ${job.planHash}`),
-    data: { ...(job ? jobData(job) : { cluster, title: plan.title }), ...planData(plan, timing) },
+    // Built only if it is printed, since it lists every topic.
+    data: { toJSON: () => ({ ...(job ? jobData(job) : { cluster, title: plan.title }), ...planData(plan, timing) }) },
   };
 }
 
