@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { unescape as percentDecode } from 'node:querystring';
 import { mapValues, pickBy } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../domain/errors.ts';
 import type { KafkaAccess } from '../domain/kafka.ts';
 import type { Policy } from '../domain/policy.ts';

@@ -1,5 +1,5 @@
 import { IANAZone } from 'luxon';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../domain/errors.ts';
 import { isPattern } from '../domain/names.ts';
 import { parseDuration, parseRate, parseShare } from '../domain/units.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** `key` names the problem, so that it is posted once however long it lasts. */
 export const Alert = z.object({

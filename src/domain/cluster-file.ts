@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { present, Refusal } from './errors.ts';
 import { isGlob, isPattern } from './names.ts';
 import { sameOrder } from './seen.ts';

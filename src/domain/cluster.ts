@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 export type BrokerId = number;
 export type Replicas = readonly BrokerId[];

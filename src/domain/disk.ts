@@ -21,7 +21,7 @@ export function roomOn(seen: Seen, broker: BrokerId, maxDisk: number): Room | un
 
 export const CORDON_KEY = 'cordoned.log.dirs';
 
-function uncordonedDirs(seen: Seen, broker: BrokerId): LogDir[] {
+function uncordonedDirs(seen: Seen, broker: BrokerId): readonly LogDir[] {
   const cordoned = settingsOf(seen, brokerResource(broker))?.[CORDON_KEY]?.value.split(/\s*,\s*/) ?? [];
   return (dirsOf(seen, broker) ?? []).filter(({ path }) => !cordoned.includes('*') && !cordoned.includes(path));
 }

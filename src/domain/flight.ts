@@ -1,5 +1,5 @@
 import { sumBy } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type BrokerId, Replicas } from './cluster.ts';
 import { partitionBytes, replicaBytes, type Seen, without } from './seen.ts';
 

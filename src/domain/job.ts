@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Alert, Pace } from './alert.ts';
 import { Flight } from './flight.ts';
 import { Pacing } from './pacing.ts';

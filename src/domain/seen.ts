@@ -1,4 +1,4 @@
-import type { BrokerId, Group, Layout, LogDir, Move, Offset, Replicas, Resource, Settings } from './cluster.ts';
+import type { BrokerId, Group, Layout, LogDir, Move, Offset, Replicas, Resource, Settings, Topic } from './cluster.ts';
 import type { Answer } from './kafka.ts';
 
 /** One look at Kafka. Its parts come from different brokers, so they may disagree for a moment. */
@@ -6,6 +6,8 @@ export type Seen = Layout & {
   /** By topic and partition, for the whole cluster. */
   moves: ReadonlyMap<string, ReadonlyMap<number, Move>>;
   logDirs: ReadonlyMap<BrokerId, Answer<LogDir[]>>;
+  /** By topic and partition, from `sizesIn`. */
+  sizes: ReadonlyMap<string, readonly number[]>;
   /** By `resourceKey`. */
   settings: ReadonlyMap<string, Answer<Settings>>;
 };
@@ -40,7 +42,12 @@ export function isLive(seen: Seen, broker: BrokerId): boolean {
   return answer !== undefined && (answer.ok || answer.failure.code !== 'UNREACHABLE');
 }
 
-export function replicaBytes(seen: Seen, broker: BrokerId, topic: string, partition: number): number | undefined {
+export function replicaBytes(
+  seen: Pick<Seen, 'logDirs'>,
+  broker: BrokerId,
+  topic: string,
+  partition: number,
+): number | undefined {
   for (const dir of dirsOf(seen, broker) ?? []) {
     const size = dir.sizes.get(topic)?.get(partition);
     if (size !== undefined) return size;
@@ -49,11 +56,17 @@ export function replicaBytes(seen: Seen, broker: BrokerId, topic: string, partit
 }
 
 /** What a new replica must copy: the leader's log, or the largest replica's when the leader is silent. */
-export function partitionBytes(seen: Seen, topic: string, partition: number): number {
-  const { leader, replicas = [] } = seen.topics.get(topic)?.partitions[partition] ?? {};
-  const atLeader = leader === undefined ? undefined : replicaBytes(seen, leader, topic, partition);
-  return atLeader ?? Math.max(0, ...replicas.map((broker) => replicaBytes(seen, broker, topic, partition) ?? 0));
+export function sizesIn(seen: Layout & Pick<Seen, 'logDirs'>): Seen['sizes'] {
+  const sizesOf = ({ name, partitions }: Topic) =>
+    partitions.map(({ leader, replicas }, partition) => {
+      const atLeader = leader === undefined ? undefined : replicaBytes(seen, leader, name, partition);
+      return atLeader ?? Math.max(0, ...replicas.map((broker) => replicaBytes(seen, broker, name, partition) ?? 0));
+    });
+  return new Map([...seen.topics.values()].map((topic) => [topic.name, sizesOf(topic)]));
 }
+
+export const partitionBytes = (seen: Seen, topic: string, partition: number): number =>
+  seen.sizes.get(topic)?.[partition] ?? 0;
 
 export const without = (replicas: Replicas, others: Replicas): BrokerId[] =>
   replicas.filter((broker) => !others.includes(broker));

@@ -1,5 +1,5 @@
 import { mapValues, pickBy } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Replicas, type Resource } from './cluster.ts';
 import { byName } from './names.ts';
 import {

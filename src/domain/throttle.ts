@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { BrokerId } from './cluster.ts';
 import { Flight } from './flight.ts';
 import { FORMAT } from './job.ts';

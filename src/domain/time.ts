@@ -1,5 +1,5 @@
 import { DateTime } from 'luxon';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from './errors.ts';
 import { isDuration, parseDuration } from './units.ts';
 

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Alert, Pace } from '../domain/alert.ts';
 import type { JobEvent } from '../domain/events.ts';
 import { Flight } from '../domain/flight.ts';

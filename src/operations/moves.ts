@@ -1,10 +1,10 @@
-import { sumBy } from 'es-toolkit';
+import { sum, sumBy } from 'es-toolkit';
 import type { BrokerId, Layout, Replicas, Right } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
 import { blockedSubjects, blocker, blocks, type Finding, waive } from '../domain/findings.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
 import { isProtected } from '../domain/policy.ts';
-import { partitionBytes, type Seen } from '../domain/seen.ts';
+import type { Seen } from '../domain/seen.ts';
 import { list, partitionsNamed } from '../domain/wording.ts';
 import { judge } from '../placement/judge.ts';
 import type { Elect } from '../steps/elect.ts';
@@ -47,7 +47,7 @@ export function untouched(topics: readonly string[], { tasks, findings }: Pick<D
 export const taskFor = (seen: Seen, topic: string, steps: Step[]): Task => ({
   name: topic,
   topics: [{ name: topic, id: present(seen.topics.get(topic)).id }],
-  bytes: sumBy(present(seen.topics.get(topic)).partitions, (_, partition) => partitionBytes(seen, topic, partition)),
+  bytes: sum(present(seen.sizes.get(topic))),
   steps,
 });
 
@@ -159,13 +159,10 @@ export function checkClusterRights(rights: ReadonlySet<Right>, subject: string, 
   return missing.length > 0 ? [blocker('permission', subject, message)] : [];
 }
 
-const reassignOf = (seen: Seen, { topic, from, to }: Placed): Reassign => ({
-  kind: 'reassign',
-  topic,
-  from,
-  to,
-  bytes: from.map((_, partition) => partitionBytes(seen, topic, partition)),
-});
+function reassignOf(seen: Seen, { topic, from, to }: Placed): Reassign {
+  const sizes = present(seen.sizes.get(topic));
+  return { kind: 'reassign', topic, from, to, bytes: from.map((_, partition) => sizes[partition] ?? 0) };
+}
 
 /** A move that changes a preferred leader ends with an election, which Kafka would hold minutes later or never. */
 export function movesAndElections(seen: Seen, placed: Placed, step = reassignOf(seen, placed)): Step[] {

@@ -3,7 +3,7 @@ import type { Layout, Move, Resource } from '../domain/cluster.ts';
 import { CORDON_KEY } from '../domain/disk.ts';
 import { Denied, Unreachable } from '../domain/errors.ts';
 import type { Answer, KafkaReader } from '../domain/kafka.ts';
-import { brokerResource, type Reader, resourceKey, type Seen, topicResource } from '../domain/seen.ts';
+import { brokerResource, type Reader, resourceKey, type Seen, sizesIn, topicResource } from '../domain/seen.ts';
 import { THROTTLE_KEYS } from '../domain/throttle.ts';
 
 const TOPIC_KEYS = ['min.insync.replicas', 'cleanup.policy', ...THROTTLE_KEYS.topic];
@@ -29,7 +29,14 @@ export async function observe(kafka: KafkaReader, scope: Scope = {}): Promise<Se
     read(focus.map(topicResource), scope.everySetting ? undefined : TOPIC_KEYS),
     read(brokers.map(brokerResource), [CORDON_KEY, ...THROTTLE_KEYS.broker]),
   ]);
-  return { ...layout, focus, logDirs, moves: byTopic(moves), settings: new Map([...topicSettings, ...brokerSettings]) };
+  return {
+    ...layout,
+    focus,
+    logDirs,
+    sizes: sizesIn({ ...layout, logDirs }),
+    moves: byTopic(moves),
+    settings: new Map([...topicSettings, ...brokerSettings]),
+  };
 }
 
 export const partitionsOf = ({ topics }: Layout) =>

@@ -1,9 +1,9 @@
 import { partition as split } from 'es-toolkit';
-import type { BrokerId, Replicas } from '../domain/cluster.ts';
+import type { BrokerId, Replicas, Topic } from '../domain/cluster.ts';
 import { isCordoned, roomOn } from '../domain/disk.ts';
 import { present } from '../domain/errors.ts';
 import { blocker, type Finding } from '../domain/findings.ts';
-import { isLive, partitionBytes, replicasOf, type Seen } from '../domain/seen.ts';
+import { isLive, replicasOf, type Seen } from '../domain/seen.ts';
 import { agree, named } from '../domain/wording.ts';
 import type { Piece, Site } from '../placement/model.ts';
 import type { Placed } from './moves.ts';
@@ -12,14 +12,16 @@ import type { Placed } from './moves.ts';
 export type Survey = { sites: readonly Site[]; pieces: ReadonlyMap<string, readonly Piece[]> };
 
 export function surveyOf(seen: Seen, maxDisk: number): Survey {
-  const piecesOf = (topic: string) =>
-    replicasOf(seen, topic, 'to').map((replicas, partition) => ({
+  const piecesOf = ({ name: topic, partitions }: Topic) => {
+    const sizes = present(seen.sizes.get(topic));
+    return replicasOf(seen, topic, 'to').map((replicas, partition) => ({
       topic,
       partition,
       replicas,
-      isr: seen.topics.get(topic)?.partitions[partition]?.isr ?? [],
-      bytes: partitionBytes(seen, topic, partition),
+      isr: present(partitions[partition]).isr,
+      bytes: present(sizes[partition]),
     }));
+  };
   const useRacks = racklessAmongRacked(seen).length === 0;
   const sites = everyBroker(seen).map(
     (id): Site => ({
@@ -29,7 +31,7 @@ export function surveyOf(seen: Seen, maxDisk: number): Survey {
       roomBytes: roomOn(seen, id, maxDisk)?.allowedBytes,
     }),
   );
-  return { sites, pieces: new Map([...seen.topics.keys()].map((topic) => [topic, piecesOf(topic)])) };
+  return { sites, pieces: new Map([...seen.topics.values()].map((topic) => [topic.name, piecesOf(topic)])) };
 }
 
 /** Kafka does not list a dead broker, so it is known only by the replicas that name it. */

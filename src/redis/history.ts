@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
-import { z } from 'zod';
+import * as z from 'zod';
 import { present, Refusal } from '../domain/errors.ts';
 import { JobEvent } from '../domain/events.ts';
 import { FORMAT, Job } from '../domain/job.ts';

@@ -1,6 +1,6 @@
 import { chunk, mapValues } from 'es-toolkit';
 import type { Redis } from 'ioredis';
-import { z } from 'zod';
+import * as z from 'zod';
 import { present, Refusal } from '../domain/errors.ts';
 import { Abandoned, entryKey } from '../domain/throttle.ts';
 import { Delivery, type Feed, type PassSave, type Store, Watch } from '../engine/ports.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Replicas } from '../domain/cluster.ts';
 import { courseOf, launch } from '../domain/flight.ts';
 import { count, partitionsNamed } from '../domain/wording.ts';

@@ -1,5 +1,5 @@
 import { range } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Reader, reads } from '../domain/seen.ts';
 import { list, partitionsNamed } from '../domain/wording.ts';
 import { type StepKind, type Verdict, type Write } from './step.ts';

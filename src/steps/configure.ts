@@ -1,5 +1,5 @@
 import { mapValues, pickBy } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { blocker, blocks, type Finding, waive } from '../domain/findings.ts';
 import { isRegistered, ownValue, type Seen, settingsOf } from '../domain/seen.ts';
 import { Resource, THROTTLE_KEYS } from '../domain/throttle.ts';

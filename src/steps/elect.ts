@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isLive } from '../domain/seen.ts';
 import { count, partitionsNamed } from '../domain/wording.ts';
 import { type StepKind, send } from './step.ts';

@@ -21,7 +21,8 @@ export function estimate({ tasks, pacing }: Plan, now: number): Estimate {
   let endsAt = startsAt;
   let workMs = 0;
   for (const [index, group] of batches.entries()) {
-    const ms = Math.max(copyMs(group), sumBy(group, (task) => copyMs([task])) / parallel);
+    const queuedMs = group.length > parallel ? sumBy(group, (task) => copyMs([task])) / parallel : 0;
+    const ms = Math.max(copyMs(group), queuedMs);
     const restMs = index < batches.length - 1 && group.some((task) => copyBytesOf(task) > 0) ? pauseMs : 0;
     workMs += ms + restMs;
     endsAt = afterWorking(pacing, endsAt, ms) + restMs;

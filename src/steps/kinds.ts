@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Abort, abort } from './abort.ts';
 import { AddPartitions, addPartitions } from './add-partitions.ts';
 import { AwaitReaders, awaitReaders } from './await-readers.ts';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { sumBy, uniq } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { BrokerId } from '../domain/cluster.ts';
 import { Finding } from '../domain/findings.ts';
 import { Vacates } from '../domain/job.ts';

@@ -1,5 +1,5 @@
 import { sumBy, uniq } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Replicas } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
 import { type Course, courseOf, type Flight, measure } from '../domain/flight.ts';
