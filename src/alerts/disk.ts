@@ -7,11 +7,13 @@ import { type Rule, topicsOf } from './rule.ts';
 
 export const disk: Rule = ({ flights, seen }) =>
   uniq(flights.flatMap(({ sources, to }) => [...sources, ...to])).flatMap((broker): Alert[] => {
-    // An offline directory does not say what it held, so the replicas that no other directory reports are taken for it.
+    // An offline directory does not say what it held, so it is blamed for the replicas that have vanished in mid-move.
     const offline = dirsOf(seen, broker)?.filter((dir) => dir.offline) ?? [];
     const lost = flights.filter(
-      ({ topic, partition, sources, to }) =>
-        [...sources, ...to].includes(broker) && replicaBytes(seen, broker, topic, partition) === undefined,
+      ({ topic, partition, holders }) =>
+        holders.includes(broker) &&
+        seen.moves.get(topic)?.has(partition) &&
+        replicaBytes(seen, broker, topic, partition) === undefined,
     );
     if (offline.length > 0 && lost.length > 0) {
       const topics = topicsOf(lost);

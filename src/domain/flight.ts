@@ -1,4 +1,4 @@
-import { sumBy } from 'es-toolkit';
+import { sumBy, union } from 'es-toolkit';
 import * as z from 'zod';
 import { type BrokerId, Replicas } from './cluster.ts';
 import { partitionBytes, replicaBytes, type Seen, without } from './seen.ts';
@@ -13,6 +13,8 @@ export const Flight = z.object({
   added: Replicas,
   /** The replicas that were in sync when it set out. */
   sources: Replicas,
+  /** The brokers that have been seen to have it on disk. */
+  holders: Replicas,
   bytes: z.number(),
   /** What the new replicas still lack, summed. */
   gapBytes: z.number(),
@@ -49,7 +51,7 @@ const NOTABLE_CHANGE = 0.2;
 export function launch(course: Course, seen: Seen, now: number): Flight {
   const sizes = sizesOf(course, seen);
   const sources = seen.topics.get(course.topic)?.partitions[course.partition]?.isr ?? [];
-  return { ...course, ...sizes, sources, sample: { at: now, bytes: sizes.bytes }, listed: false };
+  return { ...course, ...sizes, sources, holders: sources, sample: { at: now, bytes: sizes.bytes }, listed: false };
 }
 
 export function measure(flight: Flight, seen: Seen, now: number): Flight {
@@ -61,7 +63,8 @@ export function measure(flight: Flight, seen: Seen, now: number): Flight {
     return { ...flight, listed, inbound: flight.inbound ?? (now - sample.at < SAMPLE_MS ? undefined : 0) };
   }
 
-  const measured = { ...flight, ...sizesOf(flight, seen), listed };
+  const begun = flight.added.filter((broker) => replicaBytes(seen, broker, topic, partition) !== undefined);
+  const measured = { ...flight, ...sizesOf(flight, seen), holders: union(flight.holders, begun), listed };
   if (now - sample.at < (flight.inbound === undefined ? FIRST_SAMPLE_MS : SAMPLE_MS)) return measured;
   const known = flight.inbound ?? 0;
   const growth = Math.round(((measured.bytes - sample.bytes) * 1000) / (now - sample.at));

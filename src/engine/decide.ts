@@ -52,7 +52,7 @@ export function decide(inHand: readonly InHand[], books: Books, sight: Sight, no
   const throttles = planThrottles(wantedThrottles(moves, sight.seen), books.ledger, sight.seen, now);
 
   const changes = advanced.map(({ job, events, outOfSync }) => {
-    const tampered = uniq(throttles.tampered.filter((entry) => entry.job === job.id).map(placeOf));
+    const tampered = uniq(throttles.tampered.filter((entry) => entry.job === job.id).map(placeOf)).sort();
     const noted = withProgress(job, sight.seen, tampered.length > 0, now);
     const alerts = isSpent(job, now) ? [] : jobAlerts(noted, sight.seen, { tampered, outOfSync }, now);
     const change = apply({ job: noted, events }, ...alertEvents(job.alerts, alerts, now));

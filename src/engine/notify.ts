@@ -87,7 +87,8 @@ async function redraw(
 ): Promise<boolean> {
   // Until someone decides, the card is as it was posted.
   if (awaitsApproval(job)) return true;
-  const gapMs = (now() - (job.startedAt ?? 0) < YOUNG_MS ? REDRAW_MS.young : REDRAW_MS.old) * busyFeeds;
+  const gapMs =
+    (now() - (job.startedAt ?? job.approvedAt ?? 0) < YOUNG_MS ? REDRAW_MS.young : REDRAW_MS.old) * busyFeeds;
   const state = `${job.state} ${job.alerts.length}`;
   if (card?.state === state && now() - card.at < gapMs) return false;
 

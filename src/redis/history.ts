@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { sortBy } from 'es-toolkit';
 import type { Redis } from 'ioredis';
 import * as z from 'zod';
 import { present, Refusal } from '../domain/errors.ts';
@@ -6,7 +7,7 @@ import { JobEvent } from '../domain/events.ts';
 import { FORMAT, Job } from '../domain/job.ts';
 import { matchesAny } from '../domain/names.ts';
 import { Snapshot } from '../domain/snapshot.ts';
-import { LedgerEntry } from '../domain/throttle.ts';
+import { entryKey, LedgerEntry } from '../domain/throttle.ts';
 import type { Feed } from '../engine/ports.ts';
 import type { History } from '../operations/command.ts';
 import { Outline, Task } from '../steps/plan.ts';
@@ -81,7 +82,11 @@ export function readHistory(redis: Redis, keys: Keys) {
       }
       return jobs([...ids].slice(0, most));
     },
-    ledger: async (clusterId) => (await redis.hvals(keys.ledger(clusterId))).map((text) => decode(LedgerEntry, text)),
+    ledger: async (clusterId) =>
+      sortBy(
+        (await redis.hvals(keys.ledger(clusterId))).map((text) => decode(LedgerEntry, text)),
+        [entryKey],
+      ),
   };
   return { history, field, jobs, feedEvents };
 }

@@ -48,6 +48,15 @@ describe('an alert names the cause', () => {
     expect(world.alerts()).toEqual([expect.stringContaining(message)]);
   });
 
+  it('but not for an offline disk that the move does not use, as it starts or is reverted', async () => {
+    const world = await createWorld({ racks: abc, topics: [{ name: 't', assignment: [[1, 2]], bytes: 30 * GB }] });
+    world.cluster.brokers.get(3).moreDirs = [{ path: '/broken', offline: true, sizes: new Map() }];
+    await world.start('scale t replicas=3');
+    await world.runFor(MINUTE);
+    await world.ask('cancel 1');
+    expect([(await world.finish()).tally.cancelled, world.alerts()]).toEqual([1, []]);
+  });
+
   it('when writes outrun a rate that someone else has set, with the figures', async () => {
     const world = await midMove();
     world.cluster.brokers.get(3).settings[RATES.follower] = '10000000';

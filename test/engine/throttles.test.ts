@@ -160,7 +160,7 @@ it('reports a throttle that is stripped, puts it back, and starts nothing unthro
   await world.untilMoving('t');
   for (const owner of [world.cluster.topics.get('t'), ...world.cluster.brokers.values()]) owner.settings = {};
   expect(await world.runUntil(() => world.alerts().length > 0)).toBeLessThan(15 * SECOND);
-  expect(world.alerts()[0]).toContain('Someone removed or changed the throttle on t');
+  expect(world.alerts()[0]).toContain('Someone removed or changed the throttle on broker 1, broker 2, broker 3 and t');
   await world.finish();
   expect([starts, world.alerts().length, world.cluster.allSettings()]).toEqual([[50 * MB, 50 * MB], 1, {}]);
 });

@@ -3,8 +3,10 @@ import { pingsOf, textOf } from '../../sandbox/slack/server.ts';
 import {
   CRAWL,
   cluster,
+  configure,
   FOLLOWER_RATE,
   heavy,
+  kafka,
   killBroker,
   light,
   moveByHand,
@@ -106,7 +108,13 @@ it('refuses to revert a partition whose only original replica has died', async (
   await expectNothingLost();
 
   await cluster.startBroker(4);
-  await soon(() => ownSettings(...cluster.brokerIds)).toEqual({ [slow]: { [FOLLOWER_RATE]: '1000' } });
+  // The move that was left keeps its throttle for as long as it runs.
+  await soon(async () => Object.keys(await ownSettings(...cluster.brokerIds))).toEqual(
+    [4, quick, slow].map(String).sort(),
+  );
+  await configure(slow, { [FOLLOWER_RATE]: null });
+  await soon(() => kafka.moves()).toEqual([]);
+  await untilUnthrottled();
 });
 
 it("works beside a dead broker and a leaderless partition, and reports someone else's stuck move", async () => {
