@@ -57,10 +57,14 @@ it('rebalances onto empty brokers, past a cordoned one, and then has nothing to 
 });
 
 it('elects even leaders without copying', async () => {
-  const { steward } = await stage([light('lead', ...Array(6).fill([1, 2, 3]))]);
+  const { steward } = await stage([light('lead', ...Array(36).fill([1, 2, 3]))]);
   expect((await steward.run('elect', 'lead', '--yes')).stdout).toMatch(/Copies nothing.*Done in/s);
-  const leaders = countBy(await partitionsOf('lead'), ({ leader }) => leader);
-  expect(Object.keys(leaders)).toEqual(['1', '2', '3']);
+  await soon(async () => countBy(await partitionsOf('lead'), ({ leader }) => leader)).toHaveProperty('3');
+  // Kafka's own topics count as load too, so any one topic need not be even.
+  const all = [...(await kafka.layout()).topics.values()].flatMap(({ partitions }) => partitions);
+  const counts = [1, 2, 3].map((broker) => all.filter(({ replicas }) => replicas[0] === broker).length);
+  expect(Math.max(...counts) - Math.min(...counts)).toBeLessThanOrEqual(1);
+  expect((await partitionsOf('lead')).filter(({ leader, replicas }) => leader !== replicas[0])).toEqual([]);
 });
 
 it("writes files that Apache's tool runs, and applies the ones that it writes", async () => {
