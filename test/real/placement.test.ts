@@ -9,10 +9,12 @@ import {
   configure,
   eventually,
   heavy,
+  isOn,
   kafka,
   killBroker,
   light,
   MB,
+  onlyOurs,
   ownSettings,
   partitionsOf,
   racksOf,
@@ -24,13 +26,6 @@ import {
 } from './stage.ts';
 
 const APACHE_TOOL = 'org.apache.kafka.tools.reassign.ReassignPartitionsCommand';
-const isOn = async (broker, ...topics) => (await Promise.all(topics.map(replicasOf))).flat(2).includes(broker);
-
-/** The shared cluster may hold Kafka's own topics, which a drain would otherwise move too. */
-const onlyOurs = async (...ours) => {
-  const others = [...(await kafka.layout()).topics.keys()].filter((topic) => !ours.includes(topic));
-  return others.length > 0 ? `exclude=${others.join()}` : '';
-};
 
 it('rebalances onto empty brokers, past a cordoned one, and then has nothing to do', async () => {
   const topics = range(1, 9).map((n) => ({

@@ -30,6 +30,14 @@ export const replicasOf = async (name) => (await partitionsOf(name)).map(({ repl
 export const movesOf = async (name) => (await kafka.moves()).filter(({ topic }) => topic === name);
 export const racksOf = (replicas) => new Set(replicas.map((broker) => broker % 3)).size;
 
+export const isOn = async (broker, ...topics) => (await Promise.all(topics.map(replicasOf))).flat(2).includes(broker);
+
+/** The shared cluster may hold Kafka's own topics, which a drain would otherwise move too. */
+export const onlyOurs = async (...ours) => {
+  const others = [...(await kafka.layout()).topics.keys()].filter((topic) => !ours.includes(topic));
+  return others.length > 0 ? `exclude=${others.join()}` : '';
+};
+
 export const untilMoving = (name) =>
   eventually(async () => {
     const moves = await movesOf(name);
