@@ -45,3 +45,5 @@ export type Group = {
 
 /** Offsets are 64-bit, so they travel as strings. */
 export type Offset = TopicPartition & { offset: string };
+
+export const partitionKey = ({ topic, partition }: TopicPartition): string => `${topic}:${partition}`;

@@ -46,3 +46,5 @@ export function glossary(entries: readonly (readonly [string, string])[]): Part[
   const width = Math.max(...entries.map(([term]) => term.length));
   return entries.map(([term, meaning]) => line('  ', { code: term.padEnd(width) }, `  ${meaning}`));
 }
+
+export const spanText = (span: Span): string => (typeof span === 'string' ? span : Object.values(span).join());

@@ -1,11 +1,12 @@
 import { sumBy, uniq } from 'es-toolkit';
-import type { BrokerId, Layout } from '../domain/cluster.ts';
+import { type BrokerId, type Layout, partitionKey } from '../domain/cluster.ts';
 import { flightsOf, type Job, type Lag } from '../domain/job.ts';
 import type { Answer, KafkaReader } from '../domain/kafka.ts';
 import { type Reader, type Seen, topicResource, type Vacancy, vacancyOf } from '../domain/seen.ts';
 import type { LedgerEntry } from '../domain/throttle.ts';
 import { attempt, observe, observeReaders } from '../operations/observe.ts';
 import { kindOf } from '../steps/kinds.ts';
+import { minIsrIn } from '../steps/move-checks.ts';
 import { batchTopics, type InHand, isAtBatchEdge, isSpent, stepOf, topicsOf } from './hand.ts';
 
 /** The whole cluster's metadata is costly, and is read again only this often, or when a broker comes or goes. */
@@ -76,8 +77,7 @@ async function readHealth(kafka: KafkaReader, moves: Seen['moves'], now: number)
     ['min.insync.replicas'],
   );
   const counts = ailing.map(({ name, partitions }, index) => {
-    const answer = settings[index];
-    const least = Number((answer?.ok && answer.value['min.insync.replicas']?.value) || 1);
+    const least = minIsrIn(settings[index]);
     const sick = partitions.filter(({ leader, replicas, isr }, partition) => {
       const settled = replicas.length - (moves.get(name)?.get(partition)?.adding.length ?? 0);
       return leader === undefined || isr.length < Math.min(least, settled);
@@ -99,16 +99,15 @@ async function readLag(kafka: KafkaReader, readers: Sight['readers'], topics: re
   const groups = readers.value
     .map(({ id, committed }) => ({ id, offsets: committed.filter(({ topic }) => wanted.has(topic)) }))
     .filter(({ offsets }) => offsets.length > 0);
-  const keyOf = ({ topic, partition }: { topic: string; partition: number }) => `${topic}:${partition}`;
   const partitions = new Map(
-    groups.flatMap(({ offsets }) => offsets.map((offset) => [keyOf(offset), offset] as const)),
+    groups.flatMap(({ offsets }) => offsets.map((offset) => [partitionKey(offset), offset] as const)),
   );
   const answer = await attempt(() => kafka.endOffsets([...partitions.values()]));
   if (!answer.ok) return null;
 
-  const ends = new Map(answer.value.map((end) => [keyOf(end), BigInt(end.offset)]));
+  const ends = new Map(answer.value.map((end) => [partitionKey(end), BigInt(end.offset)]));
   const lags = groups.map(({ id, offsets }) => {
-    const lag = sumBy(offsets, (at) => Math.max(0, Number((ends.get(keyOf(at)) ?? 0n) - BigInt(at.offset))));
+    const lag = sumBy(offsets, (at) => Math.max(0, Number((ends.get(partitionKey(at)) ?? 0n) - BigInt(at.offset))));
     return [id, lag] as const;
   });
   return Object.fromEntries(lags.sort((a, b) => b[1] - a[1]).slice(0, MOST_GROUPS_SHOWN));

@@ -1,5 +1,6 @@
 import { updatePaces } from '../alerts/pace.ts';
 import { alertEvents, stuckAlerts } from '../alerts/stuck.ts';
+import { partitionKey } from '../domain/cluster.ts';
 import { courseOf, launch, measure } from '../domain/flight.ts';
 import { FORMAT, flightsOf } from '../domain/job.ts';
 import type { Policy } from '../domain/policy.ts';
@@ -11,17 +12,17 @@ import type { Reconciling } from './pass.ts';
 export async function watchRound(deps: Reconciling, policy: Policy, epoch: number): Promise<void> {
   const { kafka, store, clusterId, log } = deps;
   const [moves, earlier] = await Promise.all([kafka.moves(), store.watch(clusterId)]);
-  const owned = new Set((moves.length > 0 ? await store.open(clusterId) : []).flatMap(flightsOf).map(keyOf));
-  const foreign = moves.filter((move) => !owned.has(keyOf(move)));
+  const owned = new Set((moves.length > 0 ? await store.open(clusterId) : []).flatMap(flightsOf).map(partitionKey));
+  const foreign = moves.filter((move) => !owned.has(partitionKey(move)));
   if (foreign.length === 0 && !earlier?.flights.length) return;
 
   const seen = await observe(kafka, { topics: [...new Set(foreign.map(({ topic }) => topic))] });
   const now = deps.now();
-  const known = new Map(earlier?.flights.map((flight) => [keyOf(flight), flight]));
+  const known = new Map(earlier?.flights.map((flight) => [partitionKey(flight), flight]));
   const flights = foreign.map((move) => {
     const { from, to } = moveEnds(move);
     const course = courseOf(move.topic, move.partition, from, to);
-    const flight = known.get(keyOf(move));
+    const flight = known.get(partitionKey(move));
     return flight && sameOrder(flight.to, course.to) ? measure(flight, seen, now) : launch(course, seen, now);
   });
   const paces = updatePaces(earlier?.paces ?? {}, flights, seen, now);
@@ -42,5 +43,3 @@ export async function watchRound(deps: Reconciling, policy: Policy, epoch: numbe
   for (const { type, at, ...details } of events) log.warn(details, `watch ${type}`);
   if (events.length > 0) deps.onEvents();
 }
-
-const keyOf = ({ topic, partition }: { topic: string; partition: number }) => `${topic}:${partition}`;

@@ -1,6 +1,6 @@
 import type { types } from '@slack/bolt';
 import { sumBy } from 'es-toolkit';
-import { type Action, alignTable, type Part, type Span, type View } from '../domain/view.ts';
+import { type Action, alignTable, type Part, type Span, spanText, type View } from '../domain/view.ts';
 import { clip } from '../domain/wording.ts';
 
 /** Slack refuses a message at about 11,000 characters of text, without documenting it. */
@@ -39,8 +39,6 @@ const toButton = ({ label, words, style }: Action, index: number): types.Button 
   style,
 });
 
-const textOf = (span: Span) => (typeof span === 'string' ? span : Object.values(span).join());
-
 type Element = types.RichTextText | types.RichTextUserMention;
 type Piece = { line: Element[] } | { table: string };
 
@@ -59,7 +57,7 @@ function fit(parts: readonly Part[], slashCommand: string): Piece[] {
         .join('\n');
       if (table) pieces.push({ table });
     } else {
-      const line = part.line.filter(textOf).map((span) => toElement(span, slashCommand));
+      const line = part.line.filter(spanText).map((span) => toElement(span, slashCommand));
       if (fits(sumBy(line, (each) => (each.type === 'text' ? each.text : each.user_id).length))) pieces.push({ line });
     }
     if (room < 0) return [...pieces, { line: [{ type: 'text', text: CUT_SHORT }] }];
@@ -80,7 +78,7 @@ function richText(pieces: readonly Piece[]): types.RichTextBlock['elements'] {
 }
 
 function toElement(span: Span, slashCommand: string): Element {
-  const text = clip(textOf(span), MOST_IN_A_SPAN);
+  const text = clip(spanText(span), MOST_IN_A_SPAN);
   if (typeof span === 'string') return { type: 'text', text };
   if ('strong' in span) return { type: 'text', text, style: { bold: true } };
   if ('code' in span) return { type: 'text', text, style: { code: true } };
@@ -97,7 +95,7 @@ function notification({ title, parts }: View): string {
       .map((spans) =>
         spans
           .filter((span) => typeof span === 'string' || !('actor' in span))
-          .map(textOf)
+          .map(spanText)
           .join(''),
       )
       .join(' ');

@@ -1,8 +1,9 @@
 import { sumBy, uniq } from 'es-toolkit';
-import type { BrokerId, Partition, TopicPartition } from '../domain/cluster.ts';
+import type { BrokerId, Partition, Settings, TopicPartition } from '../domain/cluster.ts';
 import { isCordoned, roomOn } from '../domain/disk.ts';
 import { blocker, type Finding, warning } from '../domain/findings.ts';
 import { type Course, isReorder } from '../domain/flight.ts';
+import type { Answer } from '../domain/kafka.ts';
 import { dirsOf, isLive, partitionBytes, resourceKey, type Seen, topicResource } from '../domain/seen.ts';
 import { agree, bytes, count, named, partitionsNamed, percent } from '../domain/wording.ts';
 
@@ -60,10 +61,11 @@ function checkMinIsr({ topic, courses, seen }: Moves): Finding[] {
   return [warning('min-isr-equal', topic, message)];
 }
 
-export function minIsrOf(seen: Seen, topic: string): number {
-  const answer = seen.settings.get(resourceKey(topicResource(topic)));
-  return Number((answer?.ok && answer.value['min.insync.replicas']?.value) || 1);
-}
+export const minIsrIn = (answer: Answer<Settings> | undefined): number =>
+  Number((answer?.ok && answer.value['min.insync.replicas']?.value) || 1);
+
+export const minIsrOf = (seen: Seen, topic: string): number =>
+  minIsrIn(seen.settings.get(resourceKey(topicResource(topic))));
 
 function checkReplicas(moves: Moves): Finding[] {
   const { topic, courses, seen } = moves;

@@ -1,5 +1,5 @@
 import type { Job } from '../domain/job.ts';
-import { alignTable, line, type Part, type Span, type View } from '../domain/view.ts';
+import { alignTable, line, type Part, spanText, type View } from '../domain/view.ts';
 import { bytes, count, list } from '../domain/wording.ts';
 import { copiesOf, copyBytesOf, describeTask, type Plan, reassignsOf } from '../steps/plan.ts';
 import { coursesOf } from '../steps/reassign.ts';
@@ -44,15 +44,13 @@ export function reassignments({ tasks }: Plan): unknown {
   return { version: 1, partitions: [...last.values()] };
 }
 
-const plain = (span: Span) => (typeof span === 'string' ? span : Object.values(span).join());
-
 export function planFiles(plan: Plan, job: Job): Post[] {
   const text = [
     ...topicTable(plan),
     ...findingLines(plan.findings, Infinity, Infinity),
     ...brokerTable(plan.brokers, Infinity),
   ]
-    .map((part) => ('table' in part ? alignTable(part.table).join('\n') : part.line.map(plain).join('')))
+    .map((part) => ('table' in part ? alignTable(part.table).join('\n') : part.line.map(spanText).join('')))
     .join('\n\n');
   const files = [
     ...(plan.tasks.length > MOST_ROWS || plan.findings.length > 2
