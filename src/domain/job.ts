@@ -58,6 +58,8 @@ const Work = z.object({
   batch: Batch.optional(),
   runs: z.array(Run),
   aside: z.array(Run),
+  /** The places of further runs that are set aside and stored singly, by the brokers that they wait for. */
+  shelves: z.record(z.string(), z.object({ start: z.int(), end: z.int() })).optional(),
   restUntil: z.number().optional(),
   /** Of the finished tasks: what they copied, and what was planned for them. */
   copiedBytes: z.number(),
@@ -160,6 +162,9 @@ export const succeeded = (job: Job): boolean =>
   job.state === 'done' && job.tally.done === job.totals.tasks && job.totals.blocked === 0 && !job.followUp;
 
 export const runsOf = ({ work }: Job): Run[] => [...work.runs, ...work.aside];
+
+export const countAside = ({ work }: Job): number =>
+  Object.values(work.shelves ?? {}).reduce((sum, { start, end }) => sum + end - start, work.aside.length);
 
 export const flightsOf = (job: Job): Flight[] => runsOf(job).flatMap((run) => run.flights);
 

@@ -129,7 +129,9 @@ function record(change: Change, { run, ending }: Advanced, planned: Task, now: n
 
   const { task, name, stepsStarted } = run;
   const { as, detail } = ending;
-  const batch = work.batch && as !== 'done' ? { ...work.batch, leftOut: [...work.batch.leftOut, task] } : work.batch;
+  // The last batch has no gate.
+  const gated = work.batch && as !== 'done' && work.batch.end < job.totals.tasks ? work.batch : undefined;
+  const batch = gated ? { ...gated, leftOut: [...gated.leftOut, task] } : work.batch;
   if (as === 'aside') {
     const aside = [...work.aside, { ...run, stopping: undefined, sent: undefined, awaits: undefined }];
     return apply(update({ batch, aside }), { type: 'setAside', at: now, name, reason: detail ?? '' });

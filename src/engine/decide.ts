@@ -14,8 +14,9 @@ import { tendBatch } from './batch.ts';
 import { conclude } from './conclude.ts';
 import { type InHand, isPastUntil, isSpent } from './hand.ts';
 import { planThrottles, type ThrottlePlan } from './ledger.ts';
-import type { Books } from './ports.ts';
+import type { Books, Shelved } from './ports.ts';
 import { type Rivals, rivalsOf } from './rivals.ts';
+import { shelve } from './shelf.ts';
 import type { Sight } from './sight.ts';
 import { wantedThrottles } from './throttle-wants.ts';
 import { giveWay } from './urgency.ts';
@@ -23,7 +24,13 @@ import { whatItWaitsFor } from './waiting.ts';
 
 const SAMPLE_MS = 2000;
 
-export type Decision = { changes: Change[]; throttles: ThrottlePlan; abandoned: Abandoned[]; writes: RunWrite[] };
+export type Decision = {
+  changes: Change[];
+  shelved: Shelved[];
+  throttles: ThrottlePlan;
+  abandoned: Abandoned[];
+  writes: RunWrite[];
+};
 
 /** Everything that one pass should do, from the open jobs in order of precedence and one look at Kafka. */
 export function decide(inHand: readonly InHand[], books: Books, sight: Sight, now: number): Decision {
@@ -36,8 +43,9 @@ export function decide(inHand: readonly InHand[], books: Books, sight: Sight, no
       now,
     );
     const result = advanceJob({ ...hand, job }, sight, rivalsOf(hands, index, now), now);
-    hands[index] = { ...hand, job: result.job };
-    return { ...result, events: [...events, ...result.events] };
+    const tidied = shelve(result.job);
+    hands[index] = { ...hand, job: tidied.job };
+    return { ...result, ...tidied, events: [...events, ...result.events] };
   });
   const abandoned = [
     ...books.abandoned.map((old) => ({ ...old, flight: measure(old.flight, sight.seen, now) })),
@@ -66,7 +74,8 @@ export function decide(inHand: readonly InHand[], books: Books, sight: Sight, no
         )
       : change;
   });
-  return { changes, throttles, abandoned, writes: advanced.flatMap(({ writes }) => writes) };
+  const shelved = advanced.flatMap((result) => result.shelved);
+  return { changes, shelved, throttles, abandoned, writes: advanced.flatMap(({ writes }) => writes) };
 }
 
 function advanceJob(hand: InHand, sight: Sight, rivals: Rivals, now: number) {

@@ -1,10 +1,11 @@
 import { clamp, range } from 'es-toolkit';
 import { present } from '../domain/errors.ts';
-import { copiedBytes, type Job, type Run } from '../domain/job.ts';
+import { copiedBytes, countAside, type Job, type Run } from '../domain/job.ts';
 import { nextStart } from '../domain/pacing.ts';
 import type { Step } from '../steps/kinds.ts';
 import type { Task } from '../steps/plan.ts';
 import type { Store } from './ports.ts';
+import { unshelve } from './shelf.ts';
 
 /** Tasks in hand at once. A usual batch fits whole, and a huge one costs a pass no more than this. */
 const HAND = { least: 10, most: 500 };
@@ -36,17 +37,17 @@ export const mayBegin = (job: Job, now: number): boolean =>
 
 /** Whether it has nothing left to start or to see through. */
 export function isSpent(job: Job, now: number): boolean {
-  const { runs, aside, next, batch } = job.work;
+  const { runs, next, batch } = job.work;
   const over = job.state === 'cancelling' || isPastUntil(job, now) || (next === job.totals.tasks && !batch);
-  return over && runs.length === 0 && aside.length === 0;
+  return over && runs.length === 0 && countAside(job) === 0;
 }
 
 /** Opens the next batch if it is due, takes its next tasks in hand, and loads what the pass will need. */
 export async function takeInHand(store: Store, saved: Job, attended: boolean, now: number): Promise<InHand> {
   const taking = attended && mayBegin(saved, now);
-  const job = taking ? withBatch(saved, now) : saved;
-  const { work, pacing } = job;
-  const room = clamp(pacing.parallel, HAND.least, HAND.most) - work.runs.length;
+  const room = clamp(saved.pacing.parallel, HAND.least, HAND.most) - saved.work.runs.length;
+  const job = await unshelve(store, taking ? withBatch(saved, now) : saved, room);
+  const { work } = job;
   const taken = taking && work.batch ? range(work.next, clamp(work.next + room, work.next, work.batch.end)) : [];
 
   const edge = isAtBatchEdge(job) ? batchTasks(job) : [];

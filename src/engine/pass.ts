@@ -85,6 +85,7 @@ export function createPass(deps: Reconciling): (epoch: number) => Promise<NextLo
         clusterId,
         epoch,
         changes,
+        shelved: decision.shelved,
         snapshots,
         ...books,
         ledger: { before: ledger, after: books.ledger },

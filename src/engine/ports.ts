@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { Alert, Pace } from '../domain/alert.ts';
 import type { JobEvent } from '../domain/events.ts';
 import { Flight } from '../domain/flight.ts';
-import { FORMAT, type Job, type Thread } from '../domain/job.ts';
+import { FORMAT, type Job, type Run, type Thread } from '../domain/job.ts';
 import type { Kafka } from '../domain/kafka.ts';
 import type { Policy } from '../domain/policy.ts';
 import type { Snapshot } from '../domain/snapshot.ts';
@@ -46,11 +46,14 @@ export type Delivery = z.infer<typeof Delivery>;
 /** What a cluster's throttles are owed, beyond what its open jobs want. */
 export type Books = { ledger: readonly LedgerEntry[]; abandoned: readonly Abandoned[] };
 
+export type Shelved = { job: number; place: string; run: Run };
+
 /** A pass's save. It needs the epoch to be the cluster's newest, so a worker that has been replaced saves nothing. */
 export type PassSave = {
   clusterId: string;
   epoch: number;
   changes?: readonly Change[];
+  shelved?: readonly Shelved[];
   snapshots?: ReadonlyMap<number, Snapshot>;
   /** Only the difference is written. */
   ledger?: { before: Books['ledger']; after: Books['ledger'] };
@@ -66,6 +69,7 @@ export type Store = History & {
   savePass(save: PassSave): Promise<'saved' | 'conflict' | 'fenced'>;
   newEpoch(clusterId: string): Promise<number>;
   tasks(job: number, indexes: readonly number[]): Promise<Map<number, Task>>;
+  shelved(job: number, places: readonly string[]): Promise<Run[]>;
   /** In order of approval. */
   open(clusterId: string): Promise<Job[]>;
   /** Whether there is an open job or a ledger entry. */

@@ -1,7 +1,7 @@
 import { uniq } from 'es-toolkit';
-import type { Job, Work } from '../domain/job.ts';
+import { countAside, type Job, type Work } from '../domain/job.ts';
 import { nextStart } from '../domain/pacing.ts';
-import { list, named } from '../domain/wording.ts';
+import { count, list, named } from '../domain/wording.ts';
 import type { Rivals } from './rivals.ts';
 
 type Obstacles = Rivals & { outOfSync: readonly string[] };
@@ -32,11 +32,6 @@ export function whatItWaitsFor(job: Job, { claimant, copier, outOfSync }: Obstac
   if (more && rival !== undefined) return { for: 'rival', reason: `job ${rival}` };
   if (more || aside.length === 0) return undefined;
   const brokers = uniq(aside.flatMap(({ held }) => held?.brokers ?? []));
-  return {
-    for: 'broker',
-    reason: `${named('broker', brokers)} to return, for ${list(
-      aside.map(({ name }) => name),
-      3,
-    )}`,
-  };
+  const topics = countAside(job) > 3 ? count(countAside(job), 'topic') : list(aside.map(({ name }) => name));
+  return { for: 'broker', reason: `${named('broker', brokers)} to return, for ${topics}` };
 }

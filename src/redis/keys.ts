@@ -8,6 +8,7 @@ export const keysUnder = (prefix: string) => ({
   request: (id: string) => `${prefix}:request:${id}`,
   job: (id: number) => `${prefix}:job:${id}`,
   tasks: (id: number) => `${prefix}:job:${id}:tasks`,
+  shelves: (id: number) => `${prefix}:job:${id}:shelves`,
   events: (feed: Feed) => `${prefix}:${feedName(feed)}:events`,
   delivery: (feed: Feed) => `${prefix}:${feedName(feed)}:delivery`,
   unfinished: `${prefix}:unfinished`,

@@ -2,6 +2,7 @@ import { chunk, mapValues } from 'es-toolkit';
 import type { Redis } from 'ioredis';
 import * as z from 'zod';
 import { present, Refusal } from '../domain/errors.ts';
+import { Run } from '../domain/job.ts';
 import { Abandoned, entryKey } from '../domain/throttle.ts';
 import { Delivery, type Feed, type PassSave, type Store, Watch } from '../engine/ports.ts';
 import { Task } from '../steps/plan.ts';
@@ -75,6 +76,9 @@ function createStore(redis: Redis, keys: Keys): Store {
       return new Map((texts as string[]).map((text, at) => [present(indexes[at]), decode(Task, text)]));
     },
 
+    shelved: async (job, places) =>
+      (await redis.hmget(keys.shelves(job), ...places)).map((text) => decode(Run, text ?? 'null')),
+
     open: async (clusterId) => jobs(await redis.zrange(keys.open(clusterId), 0, '-1')),
 
     hasWork: async (clusterId) => (await redis.exists(keys.open(clusterId), keys.ledger(clusterId))) > 0,
@@ -105,11 +109,13 @@ function createStore(redis: Redis, keys: Keys): Store {
   };
 }
 
-function passWrites(keys: Keys, { clusterId, changes = [], snapshots, ledger, abandoned, watch }: PassSave): Command[] {
+function passWrites(keys: Keys, save: PassSave): Command[] {
+  const { clusterId, changes = [], shelved = [], snapshots, ledger, abandoned, watch } = save;
   const cluster = keys.cluster(clusterId);
   const commands = changes.flatMap((change) => jobWrites(keys, change));
   for (const [job, snapshot] of snapshots ?? [])
     commands.push(['HSET', keys.job(job), 'snapshot', JSON.stringify(snapshot)]);
+  for (const { job, place, run } of shelved) commands.push(['HSET', keys.shelves(job), place, JSON.stringify(run)]);
   if (ledger) commands.push(...ledgerWrites(keys.ledger(clusterId), ledger));
   if (abandoned) commands.push(['HSET', cluster, 'abandoned', JSON.stringify(abandoned)]);
   if (watch) commands.push(['HSET', cluster, 'watch', JSON.stringify(watch.record)]);

@@ -1,5 +1,14 @@
 import { sumBy } from 'es-toolkit';
-import { copiedBytes, finishedTasks, hasEnded, type Job, RATE_SPAN_MS, runsOf, succeeded } from '../domain/job.ts';
+import {
+  copiedBytes,
+  countAside,
+  finishedTasks,
+  hasEnded,
+  type Job,
+  RATE_SPAN_MS,
+  runsOf,
+  succeeded,
+} from '../domain/job.ts';
 import { showTime } from '../domain/time.ts';
 import { type Action, bar, line, type Part, type View } from '../domain/view.ts';
 import { bytes, count, duration, list, percent, rate } from '../domain/wording.ts';
@@ -32,7 +41,7 @@ export function progress(job: Job): Part[] {
   const topics = dotted(
     `${job.tally.done} of ${count(totals.tasks, 'topic')} done`,
     ...troubles(job),
-    work.aside.length > 0 && `${work.aside.length} set aside`,
+    countAside(job) > 0 && `${countAside(job)} set aside`,
     moving.length > 0 && `${job.state === 'cancelling' ? 'reverting' : 'moving'} ${list(moving, 3)}`,
   );
   return [

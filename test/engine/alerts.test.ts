@@ -1,7 +1,8 @@
+import { range } from 'es-toolkit';
 import { describe, expect, it } from 'vitest';
 import { Unreachable } from '../../src/domain/errors.ts';
 import { LISTS, RATES } from '../../src/domain/throttle.ts';
-import { APPROVER, createWorld, GB, MB, MINUTE, SECOND } from './world.ts';
+import { APPROVER, createWorld, dead, GB, MB, MINUTE, noRacks, SECOND, topic } from './world.ts';
 
 const abc = [...'abc'];
 
@@ -138,6 +139,46 @@ describe('a dead broker', () => {
     world.cluster.start(3);
     expect((await world.finish()).tally.done).toBe(2);
     expect([world.alerts().length, world.cluster.allSettings()]).toEqual([1, {}]);
+  });
+
+  describe('with many topics set aside', () => {
+    /** Half of them need broker 3 and half broker 4, and both die before the job starts to move any. */
+    async function shelved(topics) {
+      const names = range(topics).map((n) => `t${n}`);
+      const world = await createWorld({
+        racks: noRacks(4),
+        topics: names.map((name) => topic(name, [[1]], MB)),
+        policy: { brokerGraceMs: MINUTE },
+      });
+      const partitions = names.map((name, n) => ({ topic: name, partition: 0, replicas: [1, 3 + (n % 2)] }));
+      world.files.plan = JSON.stringify({ partitions });
+      await world.ask('apply plan batch=all canary=0', 'cli:operator');
+      dead(world, 3, 4);
+      await world.ask('approve 1', APPROVER);
+      await world.runUntil(async () => (await world.job()).work.waiting?.reason.endsWith(`for ${topics} topics`));
+      return world;
+    }
+
+    it('keeps a record of the same size, and finishes each as its own broker returns', async () => {
+      const [few, many] = [await shelved(30), await shelved(150)];
+      const sizeOf = async (world) => JSON.stringify(await world.job()).length;
+      expect(await sizeOf(many)).toBeLessThan((await sizeOf(few)) * 1.05);
+
+      many.cluster.start(4);
+      await many.runUntil(async () => (await many.job()).tally.done === 75);
+      await many.runFor(MINUTE);
+      expect(await many.card()).toContain('Waiting for broker 3 to return, for 75 topics.');
+      await many.ask('skip 1 t148');
+      many.cluster.start(3);
+      expect((await many.finish()).tally).toMatchObject({ done: 149, skipped: 1 });
+      expect([many.cluster.replicas('t148'), many.cluster.allSettings()]).toEqual([[[1]], {}]);
+    });
+
+    it('can be cancelled while the brokers are away', async () => {
+      const world = await shelved(60);
+      await world.ask('cancel 1');
+      expect((await world.finish(1, MINUTE)).state).toBe('cancelled');
+    });
   });
 
   it('gets its grace again when someone says to keep waiting', async () => {
