@@ -140,10 +140,75 @@ export function kafkaContract(getHarness: () => Harness | Promise<Harness>) {
       await eventually(async () => expect((await kafka.layout([name])).topics.get(name).id).not.toBe(id));
     });
 
+    it('creates a topic once, and deletes it by id, sparing a namesake', async () => {
+      const topic = 'contract-made';
+      const spec = {
+        topic,
+        assignment: [
+          [2, 1],
+          [3, 4],
+        ],
+        settings: { 'retention.ms': '5000000' },
+      };
+      const idNow = async () => (await kafka.layout([topic])).topics.get(topic)?.id;
+      undo.push(() => harness.deleteTopic(topic));
+      expect(codes(await kafka.wouldCreate([{ ...spec, settings: { 'retention.ms': 'soon' } }]))).toEqual([
+        'INVALID_CONFIG',
+      ]);
+      expect([await kafka.wouldCreate([spec]), await kafka.createTopic([spec])]).toEqual([[], []]);
+      expect(codes(await kafka.createTopic([spec]))).toEqual(['TOPIC_ALREADY_EXISTS']);
+      await settles(() => replicas(topic), spec.assignment);
+      expect(await kafka.wouldConfigure([{ resource: topicOf(topic), settings: { 'retention.ms': '7' } }])).toEqual([]);
+
+      const id = await idNow();
+      expect(await kafka.allowsDeletion()).toBe(true);
+      expect((await settingsOf(topicOf(topic)))['retention.ms']).toEqual({
+        value: '5000000',
+        own: true,
+        beneath: '604800000',
+      });
+      expect(await kafka.deleteTopic([{ topic, id }])).toEqual([]);
+      expect(await kafka.createTopic([spec])).toEqual([]);
+      expect(await kafka.deleteTopic([{ topic, id }])).toEqual([]);
+      await create([[1]]);
+      expect([id, undefined]).not.toContain(await idNow());
+    });
+
+    it('finds records by time, and deletes those before an offset', async () => {
+      const topic = await create([[1, 2]], { bytes: 100_000 });
+      const compacted = await create([[1]], { bytes: 100_000, settings: { 'cleanup.policy': 'compact' } });
+      const at = { topic, partition: 0 };
+      const edge = async (which) => (await kafka.offsets([at], which))[0].offset;
+      const find = async (which) => (await kafka.findRecords([at], which))[0].record;
+      const { time } = await find('newest');
+      expect([(await find(0)).offset, await find(time + 1)]).toEqual(['0', undefined]);
+      expect([await edge('start'), await edge('stable')]).toEqual(['0', await edge('end')]);
+
+      const refused = await kafka.truncate([
+        { ...at, offset: '999' },
+        { topic: compacted, partition: 0, offset: '1' },
+      ]);
+      expect(codes(refused)).toEqual(['OFFSET_OUT_OF_RANGE', 'POLICY_VIOLATION']);
+      for (const offset of ['4', '2']) expect(await kafka.truncate([{ ...at, offset }])).toEqual([]);
+      expect([await edge('start'), (await find(0)).offset]).toEqual(['4', '4']);
+    });
+
+    it("removes one of a group's offsets, and all of those on a deleted topic", async () => {
+      const topic = await create([[1], [2]]);
+      const group = 'contract-forgetful';
+      const commits = [0, 1].map((partition) => ({ group, topic, partition, offset: '3' }));
+      const committed = async () => (await kafka.committed([group])).get(group);
+      await settles(() => kafka.commit(commits), []);
+      expect(await kafka.commit([{ ...commits[0], offset: null }])).toEqual([]);
+      await settles(committed, [{ topic, partition: 1, offset: '3' }]);
+      await harness.deleteTopic(topic);
+      await settles(committed, []);
+    });
+
     it('creates nothing', async () => {
       const topic = 'contract-missing';
       expect((await kafka.layout([topic])).topics.size).toBe(0);
-      expect(await kafka.endOffsets([{ topic, partition: 0 }])).toEqual([]);
+      expect(await kafka.offsets([{ topic, partition: 0 }], 'end')).toEqual([]);
       expect(await kafka.settings([topicOf(topic)])).toMatchObject([
         { ok: false, failure: { code: 'UNKNOWN_TOPIC_OR_PARTITION' } },
       ]);
@@ -324,7 +389,11 @@ export function kafkaContract(getHarness: () => Harness | Promise<Harness>) {
       expect(await kafka.configure(changes)).toMatchObject([{ item: changes[0], failure: away.failure }]);
       expect(codes(await kafka.elect([{ topic: shrunk, partition: 0 }]))).toEqual(['PREFERRED_LEADER_NOT_AVAILABLE']);
       await settles(
-        () => kafka.endOffsets([offline, shrunk].map((topic) => ({ topic, partition: 0 }))),
+        () =>
+          kafka.offsets(
+            [offline, shrunk].map((topic) => ({ topic, partition: 0 })),
+            'end',
+          ),
         [{ topic: shrunk, partition: 0, offset: '0' }],
       );
 

@@ -4,40 +4,10 @@ import { failureOf, type Outcome } from '../../src/kafka/failure.ts';
 import { createRouter, type Router } from '../../src/kafka/router.ts';
 import type { Send } from '../../src/kafka/session.ts';
 import { api } from '../../src/kafka/wire/api.ts';
-import { array, bool, int8, int16, int32, nullable, string, structs } from '../../src/kafka/wire/types.ts';
+import { int8, int16, int32, nullable, string, structs } from '../../src/kafka/wire/types.ts';
 
 const outcome = { errorCode: int16, errorMessage: nullable(string) };
 const write = { writes: true, forwarded: true } as const;
-
-export const CreateTopics = api({
-  name: 'CreateTopics',
-  key: 19,
-  versions: [4, 4],
-  flexibleSince: 5,
-  ...write,
-  request: {
-    topics: structs({
-      name: string,
-      numPartitions: int32,
-      replicationFactor: int16,
-      assignments: structs({ partitionIndex: int32, brokerIds: array(int32) }),
-      configs: structs({ name: string, value: nullable(string) }),
-    }),
-    timeoutMs: int32,
-    validateOnly: bool,
-  },
-  response: { throttleTimeMs: int32, topics: structs({ name: string, ...outcome }) },
-});
-
-export const DeleteTopics = api({
-  name: 'DeleteTopics',
-  key: 20,
-  versions: [5, 5],
-  flexibleSince: 4,
-  ...write,
-  request: { topicNames: array(string), timeoutMs: int32 },
-  response: { throttleTimeMs: int32, responses: structs({ name: string, ...outcome }) },
-});
 
 const resource = { resourceType: int8, resourceName: string, resourcePatternType: int8 };
 const entry = { principal: string, host: string, operation: int8, permissionType: int8 };

@@ -4,11 +4,13 @@ import { chunk, range } from 'es-toolkit';
 import kafkajs, { type Producer } from 'kafkajs';
 import type { Replicas, TopicPartition } from '../../src/domain/cluster.ts';
 import { present } from '../../src/domain/errors.ts';
+import type { Rejection } from '../../src/domain/kafka.ts';
 import { Metadata } from '../../src/kafka/apis/cluster.ts';
-import { byTopic, inBatches } from '../../src/kafka/batches.ts';
+import { byTopic } from '../../src/kafka/batches.ts';
 import { layout } from '../../src/kafka/layout.ts';
 import { metadataRequest } from '../../src/kafka/router.ts';
-import { CreateTopics, DeleteTopics, expectSuccess, untilAllBrokers, withRouter } from './admin.ts';
+import { createTopic, deleteTopic } from '../../src/kafka/topics.ts';
+import { untilAllBrokers, withRouter } from './admin.ts';
 
 type Bootstrap = readonly string[];
 
@@ -21,7 +23,6 @@ export type TopicSpec = {
   bytes?: number;
 };
 
-const timeoutMs = 30_000;
 const RECORD_BYTES = 10_000;
 /** Under Kafka's default limit of about a megabyte for one batch. */
 const BATCH_BYTES = 500_000;
@@ -30,15 +31,8 @@ const TICK_MS = 100;
 /** Resolves once every broker shows a leader for each partition, and the bytes are written. */
 export async function createTopics(bootstrap: Bootstrap, specs: readonly TopicSpec[]): Promise<void> {
   await withRouter(bootstrap, async (router) => {
-    await inBatches(
-      specs,
-      ({ assignment, settings = {} }) => 1 + assignment.length + Object.keys(settings).length,
-      async (batch) => {
-        const request = { topics: batch.map(toCreatable), timeoutMs, validateOnly: false };
-        expectSuccess((await router.send(CreateTopics, request)).topics);
-        return [];
-      },
-    );
+    const topics = specs.map(({ name, assignment, settings = {} }) => ({ topic: name, assignment, settings }));
+    expectNone(await createTopic(router, topics));
     const request = metadataRequest(specs.map(({ name }) => name));
     await untilAllBrokers(router, 'the new topics', async (send) =>
       (await send(Metadata, request)).topics.every(
@@ -50,21 +44,20 @@ export async function createTopics(bootstrap: Bootstrap, specs: readonly TopicSp
   await fillTopics(bootstrap, filled);
 }
 
-const toCreatable = ({ name, assignment, settings = {} }: TopicSpec) => ({
-  name,
-  numPartitions: -1,
-  replicationFactor: -1,
-  assignments: assignment.map((brokerIds, partitionIndex) => ({ partitionIndex, brokerIds })),
-  configs: Object.entries(settings).map(([name, value]) => ({ name, value })),
-});
+function expectNone([rejection]: readonly Rejection<unknown>[]): void {
+  if (rejection) throw new Error(`${rejection.failure.code}: ${rejection.failure.message}`);
+}
 
 /** Resolves once no broker shows them. A topic that does not exist is no failure. */
 export const deleteTopics = (bootstrap: Bootstrap, names: readonly string[]) =>
   withRouter(bootstrap, async (router) => {
-    for (const topicNames of chunk([...new Set(names)], 1000)) {
-      const { responses } = await router.send(DeleteTopics, { topicNames, timeoutMs });
-      expectSuccess(responses, 'UNKNOWN_TOPIC_OR_PARTITION');
-    }
+    const { topics } = await layout(router, [...new Set(names)]);
+    expectNone(
+      await deleteTopic(
+        router,
+        [...topics.values()].map(({ name, id }) => ({ topic: name, id })),
+      ),
+    );
     await untilAllBrokers(router, 'the topics gone', async (send) =>
       (await send(Metadata, metadataRequest(names))).topics.every(({ errorCode }) => errorCode !== 0),
     );

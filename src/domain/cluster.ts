@@ -10,7 +10,7 @@ export type Broker = { id: BrokerId; rack?: string };
 /** While a partition moves, `replicas` is the target followed by the replicas that are leaving. */
 export type Partition = { leader: BrokerId | undefined; replicas: Replicas; isr: Replicas };
 
-export type Right = 'read' | 'describe' | 'alter' | 'describeConfigs' | 'alterConfigs';
+export type Right = 'read' | 'write' | 'create' | 'delete' | 'describe' | 'alter' | 'describeConfigs' | 'alterConfigs';
 
 /** `partitions` is indexed by partition number. */
 export type Topic = { name: string; id: string; partitions: readonly Partition[]; rights: ReadonlySet<Right> };
@@ -32,8 +32,11 @@ export type LogDir = {
 
 export type Resource = { type: 'topic' | 'broker'; name: string };
 
-/** `own` is false for a value that is inherited: from the cluster's default, a properties file or Kafka itself. */
-export type Setting = { value: string; own: boolean };
+/**
+ * `own` is false for a value that is inherited: from the cluster's default, a properties file or Kafka itself.
+ * `beneath` is what an own value hides. It is known only where every setting was read, and Kafka says.
+ */
+export type Setting = { value: string; own: boolean; beneath?: string };
 export type Settings = Readonly<Record<string, Setting>>;
 
 export type Group = {

@@ -17,6 +17,12 @@ export type Failure = { code: string; message: string; transient: boolean };
 
 export type Answer<T> = { ok: true; value: T } | { ok: false; failure: Failure };
 
+/** A log's first offset, its high watermark, or where its oldest open transaction starts. */
+export type Edge = 'start' | 'end' | 'stable';
+
+/** `time` is by the producer's clock. */
+export type Found = TopicPartition & { record: { offset: string; time: number } | undefined };
+
 /**
  * A call that fails as a whole throws `Unreachable` or `Denied`. One silent broker or one leaderless partition fails
  * only its own items. Reading never creates a topic. An empty list asks for nothing and sends nothing.
@@ -32,10 +38,16 @@ export type KafkaReader = {
   clusterRights(): Promise<ReadonlySet<Right>>;
   /** Groups of every protocol that read topics, stopped ones included. Throws unless every live broker answers. */
   groups(): Promise<Group[]>;
-  /** Each group's committed offsets. */
-  committed(groups: readonly string[]): Promise<Map<string, Offset[]>>;
-  /** High watermarks. A partition with no reachable leader is absent. */
-  endOffsets(partitions: readonly TopicPartition[]): Promise<Offset[]>;
+  /** Each group's committed offsets. Share groups keep theirs apart: the first record that is not yet done with. */
+  committed(groups: readonly string[], kind?: 'share'): Promise<Map<string, Offset[]>>;
+  /** Here and below, a partition with no reachable leader is absent. */
+  offsets(partitions: readonly TopicPartition[], edge: Edge): Promise<Offset[]>;
+  /** The record with the latest timestamp, or the first at or after a time. */
+  findRecords(partitions: readonly TopicPartition[], which: 'newest' | number): Promise<Found[]>;
+  /** These three ask what Kafka would say to a write, and change nothing. */
+  wouldCreate: KafkaWriter['createTopic'];
+  wouldConfigure: KafkaWriter['configure'];
+  allowsDeletion(): Promise<boolean>;
 };
 
 export type Writes = {
@@ -47,8 +59,13 @@ export type Writes = {
   addPartitions: { topic: string; count: number; added: readonly Replicas[] };
   /** A preferred election. One that is not needed is no failure. */
   elect: TopicPartition;
-  /** For a group with no members. */
-  commit: Offset & { group: string };
+  /** For a group with no members. `null` removes its offset. */
+  commit: TopicPartition & { group: string; offset: string | null };
+  createTopic: { topic: string; assignment: readonly Replicas[]; settings: Readonly<Record<string, string>> };
+  /** By id alone, so a namesake is safe. A topic that has already gone is no failure. */
+  deleteTopic: { topic: string; id: string };
+  /** Deletes the records before the offset. */
+  truncate: Offset;
 };
 
 export type Rejection<Item> = { item: Item; failure: Failure };

@@ -15,7 +15,7 @@ import { logChange, logWrites } from './logging.ts';
 import { type NextLook, nextLook, SLOW_LOOK_MS } from './next-look.ts';
 import type { Books, Log, PassSave, Store } from './ports.ts';
 import { type Health, look, type Sight } from './sight.ts';
-import { markRefused, markRestored, stillHolds, writeAll } from './write.ts';
+import { deedsOf, markRefused, markRestored, stillHolds, writeAll } from './write.ts';
 
 /** A decision older than this is not acted on: its worker may have been frozen and replaced, or its checks outdated. */
 const DECISION_LASTS_MS = 2000;
@@ -86,6 +86,7 @@ export function createPass(deps: Reconciling): (epoch: number) => Promise<NextLo
         epoch,
         changes,
         shelved: decision.shelved,
+        deeds: deedsOf(decision, now()),
         snapshots,
         ...books,
         ledger: { before: ledger, after: books.ledger },

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import * as z from 'zod';
 import { Alert, Pace } from '../domain/alert.ts';
+import type { Deed } from '../domain/deed.ts';
 import type { JobEvent } from '../domain/events.ts';
 import { Flight } from '../domain/flight.ts';
 import { FORMAT, type Job, type Run, type Thread } from '../domain/job.ts';
@@ -54,6 +55,7 @@ export type PassSave = {
   epoch: number;
   changes?: readonly Change[];
   shelved?: readonly Shelved[];
+  deeds?: readonly Deed[];
   snapshots?: ReadonlyMap<number, Snapshot>;
   /** Only the difference is written. */
   ledger?: { before: Books['ledger']; after: Books['ledger'] };

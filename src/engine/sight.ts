@@ -2,6 +2,7 @@ import { sumBy, uniq } from 'es-toolkit';
 import { type BrokerId, type Layout, partitionKey } from '../domain/cluster.ts';
 import { flightsOf, type Job, type Lag } from '../domain/job.ts';
 import type { Answer, KafkaReader } from '../domain/kafka.ts';
+import { byPartition } from '../domain/log.ts';
 import { type Reader, type Seen, topicResource, type Vacancy, vacancyOf } from '../domain/seen.ts';
 import type { LedgerEntry } from '../domain/throttle.ts';
 import { attempt, observe, observeReaders } from '../operations/observe.ts';
@@ -102,10 +103,10 @@ async function readLag(kafka: KafkaReader, readers: Sight['readers'], topics: re
   const partitions = new Map(
     groups.flatMap(({ offsets }) => offsets.map((offset) => [partitionKey(offset), offset] as const)),
   );
-  const answer = await attempt(() => kafka.endOffsets([...partitions.values()]));
+  const answer = await attempt(() => kafka.offsets([...partitions.values()], 'end'));
   if (!answer.ok) return null;
 
-  const ends = new Map(answer.value.map((end) => [partitionKey(end), BigInt(end.offset)]));
+  const ends = byPartition(answer.value);
   const lags = groups.map(({ id, offsets }) => {
     const lag = sumBy(offsets, (at) => Math.max(0, Number((ends.get(partitionKey(at)) ?? 0n) - BigInt(at.offset))));
     return [id, lag] as const;

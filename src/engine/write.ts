@@ -1,7 +1,8 @@
 import { groupBy, uniq } from 'es-toolkit';
 import type { Layout, Resource } from '../domain/cluster.ts';
+import { Deed } from '../domain/deed.ts';
 import { present } from '../domain/errors.ts';
-import { flightsOf, type Job, type Run } from '../domain/job.ts';
+import { FORMAT, flightsOf, type Job, type Run } from '../domain/job.ts';
 import type { Failure, KafkaReader, KafkaWriter, Rejection, Writes } from '../domain/kafka.ts';
 import { isLive, resourceKey, type Seen, sameOrder, without } from '../domain/seen.ts';
 import { entryKey, type LedgerEntry } from '../domain/throttle.ts';
@@ -27,6 +28,11 @@ export async function stillHolds(kafka: KafkaReader, { writes }: Decision, seen:
   const shrunk = isrIn(layout).some((isr, at) => without(before[at] ?? [], isr).length > 0);
   return !shrunk && trusted.every((broker) => isLive({ ...seen, logDirs }, broker));
 }
+
+export const deedsOf = ({ writes }: Decision, at: number): Deed[] =>
+  writes.flatMap(({ job, write }) =>
+    write.kind === 'reassign' || write.kind === 'elect' ? [] : Deed.parse({ format: FORMAT, at, job, ...write }),
+  );
 
 /** Throttles go first, and a move whose throttle is not in place is not sent. */
 export async function writeAll(kafka: KafkaWriter, { changes, throttles, writes }: Decision): Promise<Written> {

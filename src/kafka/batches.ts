@@ -1,5 +1,6 @@
 import type { TopicPartition } from '../domain/cluster.ts';
 import type { Failure, Rejection } from '../domain/kafka.ts';
+import { failureOf, type Outcome } from './failure.ts';
 
 /** The controller refuses a request that makes over 10,000 records. Half leaves room for records of its own. */
 const MAX_RECORDS = 5000;
@@ -46,8 +47,23 @@ export async function inBatches<Item>(
   return rejected.flat();
 }
 
-export const rejections = <Item>(items: readonly Item[], failureOf: (item: Item) => Failure | undefined) =>
+type PartitionOutcomes = readonly { name: string; partitions: readonly (Outcome & { partitionIndex: number })[] }[];
+
+/** Looks up each partition's failure in a response that nests them under their topics. */
+export function failuresByPartition(topics: PartitionOutcomes, ...harmless: string[]) {
+  const failures = new Map(
+    topics.flatMap(({ name: topic, partitions }) =>
+      partitions.map((result) => [
+        partitionKey({ topic, partition: result.partitionIndex }),
+        failureOf(result, ...harmless),
+      ]),
+    ),
+  );
+  return (item: TopicPartition): Failure | undefined => failures.get(partitionKey(item));
+}
+
+export const rejections = <Item>(items: readonly Item[], whyNot: (item: Item) => Failure | undefined) =>
   items.flatMap((item): Rejection<Item>[] => {
-    const failure = failureOf(item);
+    const failure = whyNot(item);
     return failure ? [{ item, failure }] : [];
   });

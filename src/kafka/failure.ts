@@ -5,6 +5,7 @@ import type { Failure } from '../domain/kafka.ts';
 /** The errors that Steward's requests can meet, by number: Kafka's name, and whether it may pass by itself. */
 const ERRORS: Readonly<Record<number, readonly [name: string, transient?: true]>> = {
   [-1]: ['UNKNOWN_SERVER_ERROR'],
+  1: ['OFFSET_OUT_OF_RANGE'],
   3: ['UNKNOWN_TOPIC_OR_PARTITION', true],
   5: ['LEADER_NOT_AVAILABLE', true],
   6: ['NOT_LEADER_OR_FOLLOWER', true],
@@ -37,11 +38,13 @@ const ERRORS: Readonly<Record<number, readonly [name: string, transient?: true]>
   60: ['REASSIGNMENT_IN_PROGRESS'],
   69: ['GROUP_ID_NOT_FOUND'],
   72: ['LISTENER_NOT_FOUND', true],
+  73: ['TOPIC_DELETION_DISABLED'],
   78: ['OFFSET_NOT_AVAILABLE', true],
   80: ['PREFERRED_LEADER_NOT_AVAILABLE', true],
   83: ['ELIGIBLE_LEADERS_NOT_AVAILABLE', true],
   84: ['ELECTION_NOT_NEEDED', true],
   85: ['NO_REASSIGNMENT_IN_PROGRESS'],
+  86: ['GROUP_SUBSCRIBED_TO_TOPIC'],
   88: ['UNSTABLE_OFFSET_COMMIT', true],
   89: ['THROTTLING_QUOTA_EXCEEDED', true],
   97: ['PRINCIPAL_DESERIALIZATION_FAILURE'],

@@ -6,6 +6,9 @@ import type { Router } from './router.ts';
 /** The bit of each in Kafka's authorized operations. */
 const RIGHT_BITS: readonly (readonly [Right, number])[] = [
   ['read', 3],
+  ['write', 4],
+  ['create', 5],
+  ['delete', 6],
   ['alter', 7],
   ['describe', 8],
   ['describeConfigs', 10],

@@ -1,53 +1,17 @@
-import type { Offset, TopicPartition } from '../domain/cluster.ts';
+import type { Offset } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
 import type { Rejection, Writes } from '../domain/kafka.ts';
-import { FindCoordinator, ListOffsets, OffsetCommit, OffsetFetch } from './apis/offsets.ts';
-import { byTopic, groupBy, partitionKey, rejections } from './batches.ts';
+import { DescribeShareGroupOffsets, FindCoordinator, OffsetCommit, OffsetDelete, OffsetFetch } from './apis/offsets.ts';
+import { byTopic, failuresByPartition, groupBy, rejections } from './batches.ts';
 import { failureOf, throwIfFailed, whenReady } from './failure.ts';
-import { layout } from './layout.ts';
 import { type Router, required } from './router.ts';
 import type { Send } from './session.ts';
 
 type Commit = Writes['commit'];
 
 const GROUP_KEY = 0;
-const READ_UNCOMMITTED = 0;
-const LATEST = -1n;
-/** For a replica id, an epoch or a generation. */
+/** For an epoch or a generation. */
 const NONE = -1;
-
-export async function endOffsets(router: Router, partitions: readonly TopicPartition[]): Promise<Offset[]> {
-  if (partitions.length === 0) return [];
-  // Kafka refuses a partition that is named twice.
-  const wanted = new Map(partitions.map((partition) => [partitionKey(partition), partition]));
-  const names = [...new Set(partitions.map(({ topic }) => topic))];
-  const [{ topics }, brokers] = await Promise.all([layout(router, names), router.brokers()]);
-  const byLeader = groupBy(wanted.values(), ({ topic, partition }) => topics.get(topic)?.partitions[partition]?.leader);
-  const found = [...byLeader].map(async ([leader, led]) => {
-    if (leader === undefined) return [];
-    const answer = await brokers.ask(leader, (send) => highWatermarks(send, led));
-    return answer.ok ? answer.value : [];
-  });
-  const offsets = new Map((await Promise.all(found)).flat().map((offset) => [partitionKey(offset), offset]));
-  return [...wanted.keys()].flatMap((key) => offsets.get(key) ?? []);
-}
-
-async function highWatermarks(send: Send, led: readonly TopicPartition[]): Promise<Offset[]> {
-  const { topics } = await send(ListOffsets, {
-    replicaId: NONE,
-    isolationLevel: READ_UNCOMMITTED,
-    topics: byTopic(led, ({ partition }) => ({
-      partitionIndex: partition,
-      currentLeaderEpoch: NONE,
-      timestamp: LATEST,
-    })),
-  });
-  return topics.flatMap(({ name, partitions }) =>
-    partitions
-      .filter(({ errorCode }) => errorCode === 0)
-      .map(({ partitionIndex, offset }) => ({ topic: name, partition: partitionIndex, offset: String(offset) })),
-  );
-}
 
 /** Throws `NotReady` while a coordinator is being elected. A group that fails for good carries its failure. */
 async function coordinators(router: Router, groups: readonly string[]) {
@@ -59,14 +23,18 @@ async function coordinators(router: Router, groups: readonly string[]) {
   });
 }
 
-export async function committed(router: Router, groups: readonly string[]): Promise<Map<string, Offset[]>> {
+export async function committed(
+  router: Router,
+  groups: readonly string[],
+  kind?: 'share',
+): Promise<Map<string, Offset[]>> {
   if (groups.length === 0) return new Map();
   return whenReady(async () => {
     const [found, brokers] = await Promise.all([coordinators(router, groups), router.brokers()]);
     for (const { group, failure } of found) throwIfFailed(failure, `find the coordinator of group ${group}`);
     const answers = [...groupBy(found, ({ broker }) => broker)].map(([broker, own]) =>
       brokers.ask(broker, (send) =>
-        fetchOffsets(
+        (kind ? fetchShareOffsets : fetchOffsets)(
           send,
           own.map(({ group }) => group),
         ),
@@ -91,6 +59,23 @@ async function fetchOffsets(send: Send, groupIds: readonly string[]): Promise<[s
   });
 }
 
+async function fetchShareOffsets(send: Send, groupIds: readonly string[]): Promise<[string, Offset[]][]> {
+  const request = { groups: groupIds.map((groupId) => ({ groupId, topics: null })) };
+  return (await send(DescribeShareGroupOffsets, request)).groups.map((group) => {
+    const doing = `read the offsets of share group ${group.groupId}`;
+    throwIfFailed(failureOf(group, 'GROUP_ID_NOT_FOUND'), doing);
+    const offsets = group.topics.flatMap(({ topicName: topic, partitions }) =>
+      partitions.flatMap((found) => {
+        throwIfFailed(failureOf(found, 'UNKNOWN_TOPIC_OR_PARTITION'), doing);
+        return found.startOffset < 0
+          ? []
+          : { topic, partition: found.partitionIndex, offset: String(found.startOffset) };
+      }),
+    );
+    return [group.groupId, offsets];
+  });
+}
+
 export async function commit(router: Router, items: readonly Commit[]): Promise<Rejection<Commit>[]> {
   if (items.length === 0) return [];
   const byGroup = groupBy(items, ({ group }) => group);
@@ -99,13 +84,25 @@ export async function commit(router: Router, items: readonly Commit[]): Promise<
   const rejected = found.map(async ({ group, broker, failure }) => {
     const own = present(byGroup.get(group));
     if (failure) return rejections(own, () => failure);
-    const answer = await brokers.ask(broker, (send) => commitGroup(send, group, own));
+    const answer = await brokers.ask(broker, async (send) => [
+      ...(await commitGroup(
+        send,
+        group,
+        own.filter(({ offset }) => offset !== null),
+      )),
+      ...(await forgetOffsets(
+        send,
+        group,
+        own.filter(({ offset }) => offset === null),
+      )),
+    ]);
     return answer.ok ? answer.value : rejections(own, () => answer.failure);
   });
   return (await Promise.all(rejected)).flat();
 }
 
 async function commitGroup(send: Send, groupId: string, items: readonly Commit[]): Promise<Rejection<Commit>[]> {
+  if (items.length === 0) return [];
   const { topics } = await send(OffsetCommit, {
     groupId,
     generationIdOrMemberEpoch: NONE,
@@ -113,15 +110,18 @@ async function commitGroup(send: Send, groupId: string, items: readonly Commit[]
     groupInstanceId: null,
     topics: byTopic(items, ({ partition, offset }) => ({
       partitionIndex: partition,
-      committedOffset: BigInt(offset),
+      committedOffset: BigInt(present(offset ?? undefined)),
       committedLeaderEpoch: NONE,
       committedMetadata: '',
     })),
   });
-  const failures = new Map(
-    topics.flatMap(({ name, partitions }) =>
-      partitions.map((result) => [partitionKey({ topic: name, partition: result.partitionIndex }), failureOf(result)]),
-    ),
-  );
-  return rejections(items, (item) => failures.get(partitionKey(item)));
+  return rejections(items, failuresByPartition(topics));
+}
+
+async function forgetOffsets(send: Send, groupId: string, items: readonly Commit[]): Promise<Rejection<Commit>[]> {
+  if (items.length === 0) return [];
+  const topics = byTopic(items, ({ partition }) => ({ partitionIndex: partition }));
+  const response = await send(OffsetDelete, { groupId, topics });
+  const failed = failuresByPartition(response.topics);
+  return rejections(items, (item) => failureOf(response) ?? failed(item));
 }

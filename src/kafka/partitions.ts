@@ -6,7 +6,7 @@ import {
   ElectLeaders,
   ListPartitionReassignments,
 } from './apis/partitions.ts';
-import { byTopic, inBatches, partitionKey, partitionNumbers, rejections } from './batches.ts';
+import { byTopic, failuresByPartition, inBatches, partitionKey, partitionNumbers, rejections } from './batches.ts';
 import { failureOf, throwIfFailed } from './failure.ts';
 import { CONTROLLER_MS as timeoutMs } from './link.ts';
 import type { Router } from './router.ts';
@@ -33,15 +33,8 @@ export const reassign = (router: Router, items: readonly Writes['reassign'][]) =
   inBatches(items, oneRecord, async (batch) => {
     const topics = byTopic(batch, ({ partition, replicas }) => ({ partitionIndex: partition, replicas }));
     const response = await router.send(AlterPartitionReassignments, { timeoutMs, topics });
-    const failures = new Map(
-      response.responses.flatMap(({ name, partitions }) =>
-        partitions.map((result) => [
-          partitionKey({ topic: name, partition: result.partitionIndex }),
-          failureOf(result, 'NO_REASSIGNMENT_IN_PROGRESS'),
-        ]),
-      ),
-    );
-    return rejections(batch, (item) => failureOf(response) ?? failures.get(partitionKey(item)));
+    const failed = failuresByPartition(response.responses, 'NO_REASSIGNMENT_IN_PROGRESS');
+    return rejections(batch, (item) => failureOf(response) ?? failed(item));
   });
 
 export const elect = (router: Router, items: readonly Writes['elect'][]) =>

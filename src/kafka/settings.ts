@@ -14,6 +14,7 @@ type WireResource = { resourceType: number; resourceName: string };
 const RESOURCE_TYPE = { topic: 2, broker: 4 };
 /** DYNAMIC_TOPIC_CONFIG and DYNAMIC_BROKER_CONFIG. */
 const OWN_SOURCE = { topic: 1, broker: 2 };
+const UNIT_MS: Partial<Record<string, number>> = { minutes: 60_000, hours: 3_600_000 };
 const SET = 0;
 const DELETE = 1;
 
@@ -54,7 +55,7 @@ export async function settings(
     async (send, items) => {
       const { results } = await send(DescribeConfigs, {
         resources: items.map(({ resource }) => ({ ...toWire(resource), configurationKeys: keys ?? null })),
-        includeSynonyms: false,
+        includeSynonyms: keys === undefined,
         includeDocumentation: false,
       });
       return results.map((result) => [wireKey(result), toAnswer(result)] as const);
@@ -69,13 +70,25 @@ function toAnswer(result: Value<typeof DescribeConfigs.response>['results'][numb
   const failure = failureOf(result);
   if (failure) return { ok: false, failure };
   const ownSource = OWN_SOURCE[result.resourceType === RESOURCE_TYPE.topic ? 'topic' : 'broker'];
-  const entries = result.configs.flatMap(({ name, value, configSource }) =>
-    value === null ? [] : [[name, { value, own: configSource === ownSource }] as const],
-  );
+  const entries = result.configs.flatMap(({ name, value, configSource, synonyms }) => {
+    const own = configSource === ownSource;
+    const hidden = own ? synonyms.find((synonym) => synonym.source !== ownSource && synonym.value !== null) : undefined;
+    return value === null ? [] : [[name, { value, own, ...(hidden && { beneath: inOwnUnit(name, hidden) }) }] as const];
+  });
   return { ok: true, value: Object.fromEntries(entries) };
 }
 
-export async function configure(router: Router, changes: readonly Change[]): Promise<Rejection<Change>[]> {
+/** A topic's `retention.ms` may hide a broker's `log.retention.hours`. */
+function inOwnUnit(key: string, { name, value }: { name: string; value: string | null }): string {
+  const unit = key.endsWith('.ms') ? UNIT_MS[name.split('.').at(-1) ?? ''] : undefined;
+  return unit === undefined ? String(value) : String(Math.max(-1, Number(value) * unit));
+}
+
+export async function configure(
+  router: Router,
+  changes: readonly Change[],
+  validateOnly = false,
+): Promise<Rejection<Change>[]> {
   const rejected = await onOwners(
     router,
     changes.filter((change) => !oversized(change)),
@@ -83,7 +96,7 @@ export async function configure(router: Router, changes: readonly Change[]): Pro
       inBatches(
         items,
         (change) => Object.keys(change.settings).length,
-        (batch) => alter(send, batch),
+        (batch) => alter(send, batch, validateOnly),
       ),
     (item, failure) => ({ item, failure }),
   );
@@ -98,7 +111,7 @@ function oversized(change: Change): Failure | undefined {
   return { code: 'INVALID_CONFIG', message: `${key} is over Kafka's ${MAX_STRING_BYTES} bytes`, transient: false };
 }
 
-async function alter(send: Send, changes: readonly Change[]): Promise<Rejection<Change>[]> {
+async function alter(send: Send, changes: readonly Change[], validateOnly: boolean): Promise<Rejection<Change>[]> {
   // Kafka refuses a resource that is named twice, so its changes are merged.
   const resources = [...groupBy(changes, ({ resource }) => keyOf(resource)).values()].map((group) => ({
     ...toWire(present(group[0]).resource),
@@ -106,7 +119,7 @@ async function alter(send: Send, changes: readonly Change[]): Promise<Rejection<
       return { name, configOperation: value === null ? DELETE : SET, value };
     }),
   }));
-  const { responses } = await send(IncrementalAlterConfigs, { resources, validateOnly: false });
+  const { responses } = await send(IncrementalAlterConfigs, { resources, validateOnly });
   const failures = new Map(responses.map((response) => [wireKey(response), failureOf(response)]));
   return rejections(changes, ({ resource }) => failures.get(keyOf(resource)));
 }

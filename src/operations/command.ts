@@ -1,3 +1,4 @@
+import type { Deed } from '../domain/deed.ts';
 import type { JobEvent } from '../domain/events.ts';
 import type { Job } from '../domain/job.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
@@ -20,6 +21,8 @@ export type History = {
   /** Those that wrote to a matching topic, newest first. */
   changesTo(patterns: readonly string[], most: number): Promise<Job[]>;
   ledger(clusterId: string): Promise<LedgerEntry[]>;
+  /** Oldest first, from `since` on. */
+  deeds(clusterId: string, since: number): Promise<Deed[]>;
 };
 
 /** What the requester and the cluster have settled about a change, whichever it is. */

@@ -4,7 +4,16 @@ import type { ClusterFile } from '../domain/cluster-file.ts';
 import { Refusal } from '../domain/errors.ts';
 import type { Answer, Kafka } from '../domain/kafka.ts';
 
-const EVERY_RIGHT = new Set<Right>(['read', 'describe', 'alter', 'describeConfigs', 'alterConfigs']);
+const EVERY_RIGHT = new Set<Right>([
+  'read',
+  'write',
+  'create',
+  'delete',
+  'describe',
+  'alter',
+  'describeConfigs',
+  'alterConfigs',
+]);
 const BOUNDLESS = { totalBytes: Number.MAX_SAFE_INTEGER, usableBytes: Number.MAX_SAFE_INTEGER };
 
 export const NOT_CHECKED_IN_A_FILE =
@@ -49,6 +58,7 @@ export function clusterInFile(name: string, file: ClusterFile): Kafka {
   ]);
   const dirs: Answer<LogDir[]> = { ok: true, value: [{ path: name, offline: false, volume: BOUNDLESS, sizes }] };
   const readOnly = () => Promise.reject(new Refusal(`${name} is a file, and cannot be changed.`));
+  const noRecords = () => Promise.reject(new Refusal(`That needs a live cluster, and ${name} holds only a layout.`));
   return {
     layout: () => Promise.resolve(layout),
     moves: () => Promise.resolve([]),
@@ -63,7 +73,14 @@ export function clusterInFile(name: string, file: ClusterFile): Kafka {
     clusterRights: () => Promise.resolve(EVERY_RIGHT),
     groups: () => Promise.resolve([]),
     committed: () => Promise.resolve(new Map()),
-    endOffsets: () => Promise.resolve([]),
+    offsets: noRecords,
+    findRecords: noRecords,
+    wouldCreate: () => Promise.resolve([]),
+    wouldConfigure: noRecords,
+    allowsDeletion: noRecords,
+    createTopic: readOnly,
+    deleteTopic: readOnly,
+    truncate: readOnly,
     reassign: readOnly,
     configure: readOnly,
     addPartitions: readOnly,

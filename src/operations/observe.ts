@@ -1,8 +1,9 @@
 import { zip } from 'es-toolkit';
-import type { Layout, Move, Resource } from '../domain/cluster.ts';
+import { type Layout, type Move, partitionKey, type Resource, type TopicPartition } from '../domain/cluster.ts';
 import { CORDON_KEY } from '../domain/disk.ts';
 import { Denied, Unreachable } from '../domain/errors.ts';
-import type { Answer, KafkaReader } from '../domain/kafka.ts';
+import type { Answer, Edge, KafkaReader } from '../domain/kafka.ts';
+import { byPartition, type Logs, lower } from '../domain/log.ts';
 import { brokerResource, type Reader, resourceKey, type Seen, sizesIn, topicResource } from '../domain/seen.ts';
 import { THROTTLE_KEYS } from '../domain/throttle.ts';
 
@@ -54,8 +55,24 @@ function byTopic(moves: readonly Move[]): Seen['moves'] {
 
 export async function observeReaders(kafka: KafkaReader): Promise<Reader[]> {
   const groups = await kafka.groups();
-  const committed = await kafka.committed(groups.map(({ id }) => id));
-  return groups.map((group) => ({ ...group, committed: committed.get(group.id) ?? [] }));
+  const idsOf = (share: boolean) => groups.flatMap(({ id, protocol }) => ((protocol === 'share') === share ? id : []));
+  const [usual, shared] = await Promise.all([kafka.committed(idsOf(false)), kafka.committed(idsOf(true), 'share')]);
+  return groups.map((group) => ({ ...group, committed: usual.get(group.id) ?? shared.get(group.id) ?? [] }));
+}
+
+export async function observeLogs(kafka: KafkaReader, partitions: readonly TopicPartition[]): Promise<Logs> {
+  const read = async (edge: Edge) => byPartition(await kafka.offsets(partitions, edge));
+  // In this order, writes that arrive meanwhile cannot pass for an open transaction.
+  const [starts, ends] = await Promise.all([read('start'), read('end')]);
+  const stables = await read('stable');
+  return new Map(
+    partitions.flatMap(({ topic, partition }) => {
+      const key = partitionKey({ topic, partition });
+      const [start, end, stable] = [starts.get(key), ends.get(key), stables.get(key)];
+      if (start === undefined || end === undefined || stable === undefined) return [];
+      return [[key, { topic, partition, start: lower(start, end), end, stable: lower(stable, end) }] as const];
+    }),
+  );
 }
 
 /** For evidence whose absence is itself an answer, rather than the end of the whole command or pass. */

@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { sortBy } from 'es-toolkit';
 import type { Redis } from 'ioredis';
 import * as z from 'zod';
+import { Deed } from '../domain/deed.ts';
 import { present, Refusal } from '../domain/errors.ts';
 import { JobEvent } from '../domain/events.ts';
 import { FORMAT, Job } from '../domain/job.ts';
@@ -82,6 +83,8 @@ export function readHistory(redis: Redis, keys: Keys) {
       }
       return jobs([...ids].slice(0, most));
     },
+    deeds: async (clusterId, since) =>
+      (await redis.zrangebyscore(keys.deeds(clusterId), since, '+inf')).map((text) => decode(Deed, text)),
     ledger: async (clusterId) =>
       sortBy(
         (await redis.hvals(keys.ledger(clusterId))).map((text) => decode(LedgerEntry, text)),

@@ -17,6 +17,7 @@ export const keysUnder = (prefix: string) => ({
   unsent: `${prefix}:unsent`,
   cluster: (id: string) => `${prefix}:cluster:${id}`,
   ledger: (clusterId: string) => `${prefix}:cluster:${clusterId}:ledger`,
+  deeds: (clusterId: string) => `${prefix}:cluster:${clusterId}:deeds`,
   open: (clusterId: string) => `${prefix}:cluster:${clusterId}:open`,
   alive: (name: string) => `${prefix}:alive:${name}`,
 });

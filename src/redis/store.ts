@@ -1,6 +1,7 @@
 import { chunk, mapValues } from 'es-toolkit';
 import type { Redis } from 'ioredis';
 import * as z from 'zod';
+import { DEEDS_KEPT_MS, type Deed } from '../domain/deed.ts';
 import { present, Refusal } from '../domain/errors.ts';
 import { Run } from '../domain/job.ts';
 import { Abandoned, entryKey } from '../domain/throttle.ts';
@@ -116,6 +117,7 @@ function passWrites(keys: Keys, save: PassSave): Command[] {
   for (const [job, snapshot] of snapshots ?? [])
     commands.push(['HSET', keys.job(job), 'snapshot', JSON.stringify(snapshot)]);
   for (const { job, place, run } of shelved) commands.push(['HSET', keys.shelves(job), place, JSON.stringify(run)]);
+  commands.push(...deedWrites(keys.deeds(clusterId), save.deeds ?? []));
   if (ledger) commands.push(...ledgerWrites(keys.ledger(clusterId), ledger));
   if (abandoned) commands.push(['HSET', cluster, 'abandoned', JSON.stringify(abandoned)]);
   if (watch) commands.push(['HSET', cluster, 'watch', JSON.stringify(watch.record)]);
@@ -124,6 +126,15 @@ function passWrites(keys: Keys, save: PassSave): Command[] {
   }
   return commands;
 }
+
+const deedWrites = (key: string, deeds: readonly Deed[]): Command[] => [
+  ...deeds.slice(0, 1).map(({ at }) => ['ZREMRANGEBYSCORE', key, '-inf', at - DEEDS_KEPT_MS]),
+  ...chunk(deeds, FIELDS_IN_A_COMMAND).map((some) => [
+    'ZADD',
+    key,
+    ...some.flatMap((deed) => [deed.at, JSON.stringify(deed)]),
+  ]),
+];
 
 function ledgerWrites(key: string, { before, after }: NonNullable<PassSave['ledger']>): Command[] {
   const texts = (entries: typeof before) => new Map(entries.map((entry) => [entryKey(entry), JSON.stringify(entry)]));

@@ -55,9 +55,9 @@ function unowned({ topic, first, count }: AwaitReaders, group: Reader): number[]
   return range(first, count).filter((partition) => !owned.has(partition));
 }
 
-function missingOffsets({ topic, first, count }: AwaitReaders, { id, members, committed }: Reader): Write[] {
+function missingOffsets({ topic, first, count }: AwaitReaders, { id, protocol, members, committed }: Reader): Write[] {
   const known = new Set(committed.filter((offset) => offset.topic === topic).map(({ partition }) => partition));
-  if (members.length > 0 || known.size === 0) return [];
+  if (members.length > 0 || known.size === 0 || protocol === 'share') return [];
   return range(first, count)
     .filter((partition) => !known.has(partition))
     .map((partition) => ({ kind: 'commit', item: { group: id, topic, partition, offset: '0' } }));

@@ -125,14 +125,20 @@ it('sends nothing for an empty list', async () => {
     'logDirs',
     'settings',
     'committed',
-    'endOffsets',
+    'offsets',
+    'findRecords',
+    'wouldCreate',
+    'wouldConfigure',
+    'createTopic',
+    'deleteTopic',
+    'truncate',
     'reassign',
     'configure',
     'addPartitions',
     'elect',
     'commit',
   ];
-  for (const call of calls) expect([...(await kafka[call]([]))]).toEqual([]);
+  for (const call of calls) expect([...(await kafka[call]([], { offsets: 'end', findRecords: 0 }[call]))]).toEqual([]);
   expect(broker.received).toEqual([]);
 });
 

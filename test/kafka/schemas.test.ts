@@ -44,7 +44,7 @@ describe.each(APIS)('$name', (api) => {
       const schema = schemaOf(api.name + suffix);
       expect(schema.apiKey).toBe(api.key);
       expect(covers(schema.validVersions, version)).toBe(true);
-      expect(schema.flexibleVersions).toBe(`${api.flexibleSince}+`);
+      expect(schema.flexibleVersions).toBe(api.flexibleSince === Infinity ? 'none' : `${api.flexibleSince}+`);
       expect(declared(type.shape, version)).toEqual(published(schema, version));
     }
   });

@@ -1,10 +1,21 @@
+import { maxBy } from 'es-toolkit';
 import { Unreachable } from '../../src/domain/errors.ts';
 import type { Kafka } from '../../src/domain/kafka.ts';
 import type { ModelCluster } from './cluster.ts';
 
-const RIGHTS = ['read', 'describe', 'alter', 'describeConfigs', 'alterConfigs'];
-const TOPIC_DEFAULTS = { 'min.insync.replicas': '1', 'cleanup.policy': 'delete' };
-const TRANSIENT = ['UNREACHABLE', 'UNKNOWN_TOPIC_OR_PARTITION', 'PREFERRED_LEADER_NOT_AVAILABLE'];
+const RIGHTS = ['read', 'write', 'create', 'delete', 'describe', 'alter', 'describeConfigs', 'alterConfigs'];
+const TOPIC_DEFAULTS = {
+  'min.insync.replicas': '1',
+  'cleanup.policy': 'delete',
+  'retention.ms': '604800000',
+  'retention.bytes': '-1',
+};
+const TRANSIENT = [
+  'UNREACHABLE',
+  'LEADER_NOT_AVAILABLE',
+  'UNKNOWN_TOPIC_OR_PARTITION',
+  'PREFERRED_LEADER_NOT_AVAILABLE',
+];
 
 const failure = (code) => ({
   code,
@@ -79,12 +90,39 @@ export function connectModel(cluster: ModelCluster, options: ModelOptions = {}):
 
     committed: async (ids) => new Map(ids.map((id) => [id, cluster.groups.get(id)?.committed ?? []])),
 
-    endOffsets: async (partitions) =>
-      partitions.flatMap(({ topic, partition }) => {
-        const state = cluster.topics.get(topic)?.partitions[partition];
-        if (!cluster.brokers.get(state?.leader)?.up) return [];
-        return { topic, partition, offset: String(Math.floor(state.sizes.get(state.leader) / 1000)) };
+    offsets: async (partitions, edge) =>
+      led(cluster, partitions).map(({ state, ...at }) => {
+        const end = cluster.endOf(state);
+        return { ...at, offset: String({ start: state.log.start, end, stable: state.log.openAt ?? end }[edge]) };
       }),
+
+    findRecords: async (partitions, which) =>
+      led(cluster, partitions).map(({ state: { log }, ...at }) => {
+        const kept = log.batches.filter((_, index) => (log.batches[index + 1]?.offset ?? Infinity) > log.start);
+        const batch = which === 'newest' ? maxBy(kept, ({ time }) => time) : kept.find(({ time }) => time >= which);
+        return { ...at, record: batch && { offset: String(Math.max(batch.offset, log.start)), time: batch.time } };
+      }),
+
+    wouldCreate: write('wouldCreate', (item) => whyNotCreate(cluster, item)),
+    wouldConfigure: write('wouldConfigure', ({ settings }) => whyInvalid(settings)),
+    allowsDeletion: async () => cluster.deletionAllowed,
+
+    createTopic: write('createTopic', ({ topic: name, ...spec }) => {
+      return whyNotCreate(cluster, { topic: name, ...spec }) ?? cluster.createTopic({ name, ...spec });
+    }),
+
+    deleteTopic: write('deleteTopic', ({ id }) => {
+      if (!cluster.deletionAllowed) return 'TOPIC_DELETION_DISABLED';
+      for (const topic of cluster.topics.values()) if (topic.id === id) cluster.deleteTopic(topic.name);
+    }),
+
+    truncate: write('truncate', (item) => {
+      const [{ state } = {}] = led(cluster, [item]);
+      if (!state) return 'LEADER_NOT_AVAILABLE';
+      if (cluster.topics.get(item.topic).settings['cleanup.policy'] === 'compact') return 'POLICY_VIOLATION';
+      if (Number(item.offset) > cluster.endOf(state)) return 'OFFSET_OUT_OF_RANGE';
+      state.log.start = Math.max(state.log.start, Number(item.offset));
+    }),
 
     reassign: write('reassign', ({ topic, partition, replicas }) => cluster.reassign(topic, partition, replicas)),
 
@@ -97,8 +135,8 @@ export function connectModel(cluster: ModelCluster, options: ModelOptions = {}):
             : cluster.brokers.get(Number(name));
       if (type === 'topic' ? !owner : !owner?.up)
         return type === 'topic' ? 'UNKNOWN_TOPIC_OR_PARTITION' : 'UNREACHABLE';
+      if (whyInvalid(settings)) return whyInvalid(settings);
       for (const [key, value] of Object.entries(settings)) {
-        if (value !== null && (value.length > 32_767 || /\*.|.\*/.test(value))) return 'INVALID_CONFIG';
         if (value === null) delete owner.settings[key];
         else owner.settings[key] = value;
       }
@@ -123,17 +161,34 @@ export function connectModel(cluster: ModelCluster, options: ModelOptions = {}):
     }),
 
     commit: write('commit', ({ group: id, ...offset }) => {
+      if (!cluster.groups.has(id)) cluster.groups.set(id, { committed: [] });
       const group = cluster.groups.get(id);
       if (group.members?.length) return 'UNKNOWN_MEMBER_ID';
       const others = group.committed.filter(
         ({ topic, partition }) => topic !== offset.topic || partition !== offset.partition,
       );
-      group.committed = [...others, offset];
+      group.committed = offset.offset === null ? others : [...others, offset];
     }),
 
     close: async () => {},
   };
 }
+
+const led = (cluster, partitions) =>
+  partitions.flatMap(({ topic, partition }) => {
+    const state = cluster.topics.get(topic)?.partitions[partition];
+    return cluster.brokers.get(state?.leader)?.up ? { topic, partition, state } : [];
+  });
+
+function whyInvalid(settings) {
+  const isBad = ([key, value]) =>
+    value !== null &&
+    (value.length > 32_767 || /\*.|.\*/.test(value) || (key.endsWith('.ms') && !/^-?\d+$/.test(value)));
+  return Object.entries(settings).some(isBad) ? 'INVALID_CONFIG' : undefined;
+}
+
+const whyNotCreate = (cluster, { topic, settings }) =>
+  cluster.topics.has(topic) ? 'TOPIC_ALREADY_EXISTS' : whyInvalid(settings);
 
 /** The brokers and topics as they were `staleMs` ago. */
 function staleView(cluster, options) {
@@ -170,6 +225,9 @@ function settingsOf(cluster, { brokers, topics, defaultSettings }, { type, name 
   const inherited = type === 'topic' ? { ...TOPIC_DEFAULTS, ...cluster.topicDefaults } : defaultSettings;
   const entries = Object.entries({ ...inherited, ...owner.settings })
     .filter(([key]) => keys?.includes(key) ?? true)
-    .map(([key, value]) => [key, { value, own: key in owner.settings }]);
+    .map(([key, value]) => {
+      const own = key in owner.settings;
+      return [key, { value, own, ...(own && !keys && key in inherited && { beneath: inherited[key] }) }];
+    });
   return { ok: true, value: Object.fromEntries(entries) };
 }

@@ -4,12 +4,14 @@ const NETWORK_RATE = 200_000_000;
 const FIRST_FETCH_MS = 300;
 const FENCING_MS = 3000;
 const TICK_MS = 100;
+const RECORD_BYTES = 1000;
 
 const without = (items, others) => items.filter((item) => !others.includes(item));
 
 /**
  * A small Kafka with a manual clock, in which moves take time, throttles share a budget, and a killed broker is listed
- * for a while. It completes moves as 3.8 to 4.2 do, the strictest rule. It has no retention, tiering or real records.
+ * for a while. It completes moves as 3.8 to 4.2 do, the strictest rule. It has no retention or tiering, and of records
+ * it knows only their offsets and timestamps.
  */
 export class ModelCluster {
   now = Date.UTC(2030, 0, 7, 12);
@@ -18,6 +20,7 @@ export class ModelCluster {
   groups = new Map();
   defaultSettings = {};
   controllerUp = true;
+  deletionAllowed = true;
   /** What real Kafka would allow, and Steward must never cause. */
   harms = [];
   /** Called before and after time passes, so that a client can keep stale copies. */
@@ -41,11 +44,25 @@ export class ModelCluster {
   addPartition(topic, replicas, bytes = 0) {
     const isr = replicas.filter((id) => this.brokers.get(id).listed);
     const sizes = new Map(replicas.map((id) => [id, bytes]));
-    topic.partitions.push({ replicas: [...replicas], isr, leader: isr[0], adding: [], removing: [], sizes, slow: [] });
+    const log = { start: 0, batches: bytes > 0 ? [{ offset: 0, time: this.now }] : [] };
+    const at = { replicas: [...replicas], isr, leader: isr[0], adding: [], removing: [] };
+    topic.partitions.push({ ...at, sizes, slow: [], log });
+  }
+
+  endOf = ({ sizes, leader }) => Math.floor(sizes.get(leader) / RECORD_BYTES);
+
+  /** An `open` transaction stays so until `log.openAt` is cleared. */
+  produce(name, partition, records, { time = this.now, open = false } = {}) {
+    const state = this.topics.get(name).partitions[partition];
+    const offset = this.endOf(state);
+    state.log.batches.push({ offset, time });
+    if (open) state.log.openAt ??= offset;
+    for (const id of state.isr) state.sizes.set(id, state.sizes.get(id) + records * RECORD_BYTES);
   }
 
   deleteTopic(name) {
     this.topics.delete(name);
+    for (const group of this.groups.values()) group.committed &&= group.committed.filter(({ topic }) => topic !== name);
     this.onChange();
   }
 

@@ -58,7 +58,11 @@ describe('groups', () => {
         expect(await find(id)).toEqual({ id, protocol, members: [new Map([[topic, [0, 1]]])] }),
       );
     }
-    expect(await kafka.committed(['live-share'])).toEqual(new Map([['live-share', []]]));
+    if (!isKafka3) {
+      const starts = async () => (await kafka.committed(['live-share'], 'share')).get('live-share');
+      const both = [0, 1].map((partition) => ({ topic, partition, offset: '0' }));
+      await eventually(async () => expect(await starts()).toEqual(expect.arrayContaining(both)));
+    }
     const commits = ['live-classic', 'live-consumer'].map((group) => ({ group, topic, partition: 0, offset: '0' }));
     expect(await kafka.commit(commits)).toMatchObject(Array(2).fill({ failure: { code: 'UNKNOWN_MEMBER_ID' } }));
 
@@ -90,11 +94,13 @@ describe('groups', () => {
 it('reads end offsets, which follow live traffic', async () => {
   const topic = await create('end-offsets', [[1], [4]], 100_000);
   const partitions = [1, 0].map((partition) => ({ topic, partition }));
-  expect(await kafka.endOffsets(partitions)).toEqual(partitions.map((partition) => ({ ...partition, offset: '5' })));
+  expect(await kafka.offsets(partitions, 'end')).toEqual(
+    partitions.map((partition) => ({ ...partition, offset: '5' })),
+  );
 
   const traffic = await startTraffic(cluster.bootstrap, [topic], 100_000);
   onTestFinished(() => traffic.stop());
-  await eventually(async () => expect(Number((await kafka.endOffsets(partitions))[0].offset)).toBeGreaterThan(8));
+  await eventually(async () => expect(Number((await kafka.offsets(partitions, 'end'))[0].offset)).toBeGreaterThan(8));
 });
 
 it("keeps the broker's own words for a bad setting", async () => {

@@ -1,5 +1,5 @@
 import { api } from '../wire/api.ts';
-import { array, bool, int8, int16, int32, int64, nullable, string, structs } from '../wire/types.ts';
+import { array, bool, int8, int16, int32, int64, nullable, string, structs, uuid } from '../wire/types.ts';
 
 export const ListOffsets = api({
   name: 'ListOffsets',
@@ -88,5 +88,43 @@ export const OffsetCommit = api({
   response: {
     throttleTimeMs: int32,
     topics: structs({ name: string, partitions: structs({ partitionIndex: int32, errorCode: int16 }) }),
+  },
+});
+
+export const OffsetDelete = api({
+  name: 'OffsetDelete',
+  key: 47,
+  versions: [0, 0],
+  flexibleSince: Infinity,
+  writes: true,
+  request: { groupId: string, topics: structs({ name: string, partitions: structs({ partitionIndex: int32 }) }) },
+  response: {
+    errorCode: int16,
+    throttleTimeMs: int32,
+    topics: structs({ name: string, partitions: structs({ partitionIndex: int32, errorCode: int16 }) }),
+  },
+});
+
+const outcome = { errorCode: int16, errorMessage: nullable(string) };
+
+export const DescribeShareGroupOffsets = api({
+  name: 'DescribeShareGroupOffsets',
+  key: 90,
+  versions: [0, 0],
+  flexibleSince: 0,
+  request: {
+    groups: structs({ groupId: string, topics: nullable(structs({ topicName: string, partitions: array(int32) })) }),
+  },
+  response: {
+    throttleTimeMs: int32,
+    groups: structs({
+      groupId: string,
+      topics: structs({
+        topicName: string,
+        topicId: uuid,
+        partitions: structs({ partitionIndex: int32, startOffset: int64, leaderEpoch: int32, ...outcome }),
+      }),
+      ...outcome,
+    }),
   },
 });
