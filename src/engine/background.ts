@@ -1,8 +1,10 @@
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expirePlans } from './jobs.ts';
 import { createNotifier } from './notify.ts';
 import { type Chat, type Cluster, type Log, NOTIFY_QUEUE, type Queues, type Store, serveOf } from './ports.ts';
 import { startReconciler, TICK_MS } from './reconciler.ts';
+import { createWatch } from './watch.ts';
 
 export type Background = { store: Store; queues: Queues; now: () => number; log: Log };
 
@@ -33,7 +35,7 @@ export async function runBackground(deps: Background, clusters: readonly Cluster
       await expirePlans(deps, now());
       if ((await store.unsent()).length > 0) queues.wake(NOTIFY_QUEUE, 'routine');
     }).then(() => notifier.close()),
-    ...clusters.map((cluster) => serveCluster(deps, cluster, stop)),
+    ...clusters.flatMap((cluster) => [serveCluster(deps, cluster, stop), watchCluster(deps, cluster, stop)]),
   ]);
 }
 
@@ -56,4 +58,17 @@ async function serveCluster(deps: Background, cluster: Cluster, stop: AbortSigna
     await reconciler.tick();
   });
   await reconciler?.close();
+}
+
+async function watchCluster(deps: Background, cluster: Cluster, stop: AbortSignal): Promise<void> {
+  const log = deps.log.child({ cluster: cluster.policy.name });
+  const onEvents = () => deps.queues.wake(NOTIFY_QUEUE);
+  let watch: ReturnType<typeof createWatch> | undefined;
+  const watching = everyTick(log, stop, async () => {
+    const reach = { clusterId: await cluster.id(), kafka: await cluster.kafka() };
+    watch ??= createWatch({ ...deps, ...reach, log, onEvents }, cluster.policy);
+    await watch.tick();
+  });
+  // A round that is cut short loses nothing, so a slow one is not waited for.
+  await Promise.race([watching, once(stop, 'abort')]);
 }

@@ -3,6 +3,8 @@ import { omit, takeWhile } from 'es-toolkit';
 import { present, Refusal, Unreachable } from '../domain/errors.ts';
 import type { JobEvent } from '../domain/events.ts';
 import { awaitsApproval, type Job } from '../domain/job.ts';
+import type { View } from '../domain/view.ts';
+import { bulletinView } from '../views/bulletin.ts';
 import { jobCard } from '../views/job.ts';
 import { isProgressNews, type Post, uploadFailed } from '../views/thread.ts';
 import type { Chat, Delivery, Feed, Log, Store } from './ports.ts';
@@ -35,7 +37,9 @@ export function createNotifier(deps: Notifying): () => Promise<void> {
       if (now() < (notBefore.get(key) ?? 0)) continue;
       notBefore.delete(key);
       try {
-        if (await deliver(deps, feed, unsent.length)) await store.markSent(feed, mark);
+        const isAlert = 'clusterId' in feed && feed.alert !== undefined;
+        if (isAlert) await deliverAlert(deps, feed.clusterId, present(feed.alert));
+        if (isAlert || (await deliver(deps, feed, unsent.length))) await store.markSent(feed, mark);
       } catch (error) {
         notBefore.set(key, now() + ((error instanceof Unreachable && error.retryAfterMs) || RETRY_MS));
         log.warn({ ...feed, err: error }, 'Slack is behind, and will be told later');
@@ -43,6 +47,31 @@ export function createNotifier(deps: Notifying): () => Promise<void> {
     }
   };
 }
+
+/** One of the watch's alerts is one message, which is edited as its problems come and go. */
+async function deliverAlert(deps: Notifying, clusterId: string, alert: number): Promise<void> {
+  const { store, now } = deps;
+  const feed = { clusterId, alert };
+  const [bulletin, delivery] = await Promise.all([store.bulletin(clusterId, alert), store.delivery(feed)]);
+  const channel = bulletin && deps.alertChannel(bulletin.cluster);
+  if (!bulletin || channel === undefined) return;
+  const view = bulletinView(bulletin);
+  const card = { digest: digestOf(view), state: '', at: now() };
+  if (card.digest === delivery.card?.digest) return;
+  const posted = delivery.messages.alert !== undefined;
+  const messages = await send(
+    deps,
+    { channel },
+    posted ? { view, replaces: 'alert' } : { view, key: 'alert' },
+    delivery.messages,
+  );
+  await store.saveDelivery(feed, { ...delivery, card, messages: { ...delivery.messages, ...messages } });
+}
+
+const digestOf = (view: View): string =>
+  createHash('sha256')
+    .update(JSON.stringify({ ...view, data: undefined }))
+    .digest('base64');
 
 /** Whether Slack now knows everything. */
 async function deliver(deps: Notifying, feed: Feed, busyFeeds: number): Promise<boolean> {
@@ -93,9 +122,7 @@ async function redraw(
   if (card?.state === state && now() - card.at < gapMs) return false;
 
   const view = jobCard(job);
-  const digest = createHash('sha256')
-    .update(JSON.stringify({ ...view, data: undefined }))
-    .digest('base64');
+  const digest = digestOf(view);
   if (digest === card?.digest) return true;
   await chat.update(present(job.thread), view).catch((error: unknown) => skipIfRefused(log, error, job.id));
   await save({ card: { digest, state, at: now() } });

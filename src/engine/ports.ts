@@ -11,7 +11,8 @@ import type { Snapshot } from '../domain/snapshot.ts';
 import type { Abandoned, LedgerEntry } from '../domain/throttle.ts';
 import type { Change } from '../domain/transition.ts';
 import type { File, View } from '../domain/view.ts';
-import type { History } from '../operations/command.ts';
+import type { Memory, Round, Snooze } from '../domain/watch.ts';
+import type { Alerts, History } from '../operations/command.ts';
 import type { Plan, Task } from '../steps/plan.ts';
 
 export type Log = Logger;
@@ -29,8 +30,8 @@ export const Watch = z.object({
 });
 export type Watch = z.infer<typeof Watch>;
 
-/** A job or a cluster's watch: something with events that Slack should hear of. */
-export type Feed = { job: number } | { clusterId: string };
+/** Something that Slack should hear of: a job, other people's moves on a cluster, or one of the watch's alerts. */
+export type Feed = { job: number } | { clusterId: string; alert?: number };
 
 /** How far Slack has been told. */
 export const Delivery = z.object({
@@ -63,8 +64,21 @@ export type PassSave = {
   watch?: { record: Watch; events: readonly JobEvent[] };
 };
 
+/** `spent` snoozes have run out, and are dropped. */
+export type RoundSave = { clusterId: string; before: Memory; after: Memory; spent: readonly Snooze[] };
+
+export type WatchStore = Alerts & {
+  lastRound(clusterId: string): Promise<Round>;
+  memory(clusterId: string): Promise<Memory>;
+  snoozes(clusterId: string): Promise<Snooze[]>;
+  /** Whether it was saved, which needs `before` to be the last round still. */
+  saveRound(save: RoundSave): Promise<boolean>;
+};
+
+export type Store = History & WatchStore & JobStore;
+
 /** Each save is atomic. It needs every job to be at the version that it was loaded with, and raises that by one. */
-export type Store = History & {
+type JobStore = {
   /** Nothing, if this request has been seen before. */
   create(job: Omit<Job, 'id'>, plan: Plan, request?: string): Promise<Job | undefined>;
   save(change: Change): Promise<'saved' | 'conflict'>;

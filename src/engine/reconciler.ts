@@ -3,7 +3,7 @@ import type { Policy } from '../domain/policy.ts';
 import { type NextLook, QUICK_LOOK_MS, SLOW_LOOK_MS } from './next-look.ts';
 import { createPass, type Reconciling } from './pass.ts';
 import { passQueue, type Queues } from './ports.ts';
-import { watchRound } from './watch.ts';
+import { watchMoves } from './watch-moves.ts';
 
 /** The timer's period. A look that is due sooner than this is waited for without leaving the queue's job. */
 export const TICK_MS = 1000;
@@ -26,7 +26,7 @@ export function startReconciler(deps: Reconciling, queues: Queues, watching?: Po
       passDue = now() + next.inMs;
       if (watching && now() >= watchDue) {
         watchDue = now() + SLOW_LOOK_MS;
-        await watchRound(deps, watching, epoch);
+        await watchMoves(deps, watching, epoch);
       }
       if (next.inMs > TICK_MS) return;
       await waitFor(next, stop);

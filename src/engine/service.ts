@@ -3,7 +3,7 @@ import type { JobEvent } from '../domain/events.ts';
 import type { Job, Thread } from '../domain/job.ts';
 import { atTerminal, maySteer } from '../domain/policy.ts';
 import type { View } from '../domain/view.ts';
-import type { Steer } from '../operations/command.ts';
+import type { Steer, Tend } from '../operations/command.ts';
 import { parse, type Request } from '../operations/grammar.ts';
 import { COMMANDS } from '../operations/registry.ts';
 import { receipt } from '../views/receipt.ts';
@@ -55,6 +55,14 @@ export function createService(deps: Serving) {
     return { kind: 'steered', view: receipt(job, event), job, command };
   }
 
+  async function tend(command: Tend, args: Request['args'], { actor, channel }: Asker): Promise<Reply> {
+    const cluster = chooseCluster(clusters, args.cluster as string | undefined, channel);
+    const [clusterId, alerts] = await Promise.all([cluster.id(), deps.store()]);
+    const view = await command.act(args, { actor, now: now(), policy: cluster.policy, clusterId, alerts });
+    log.info({ actor, cluster: cluster.policy.name, ...args }, command.name);
+    return { kind: 'report', view };
+  }
+
   return {
     async ask(words: string, asker: Asker): Promise<Reply> {
       const { actor, channel } = asker;
@@ -63,9 +71,9 @@ export function createService(deps: Serving) {
       if (!commands.includes(command))
         throw new Refusal(`${command.name} works only in a terminal: steward ${command.name}.`);
 
-      if (command.type === 'steer') {
+      if (command.type === 'steer' || command.type === 'tend') {
         if (asker.dryRun) throw new Refusal(`${command.name} has no dry run.`);
-        return steer(command, args, asker);
+        return command.type === 'steer' ? steer(command, args, asker) : tend(command, args, asker);
       }
       if (command.type === 'look') {
         const cluster = async () => {

@@ -1,45 +1,79 @@
-import { updatePaces } from '../alerts/pace.ts';
-import { alertEvents, stuckAlerts } from '../alerts/stuck.ts';
-import { partitionKey } from '../domain/cluster.ts';
-import { courseOf, launch, measure } from '../domain/flight.ts';
-import { FORMAT, flightsOf } from '../domain/job.ts';
+import { isOpen } from '../alerts/watch/bulletins.ts';
+import { nextMemory, SHORTEST_PERIOD_MS } from '../alerts/watch/round.ts';
+import type { Scene } from '../alerts/watch/rule.ts';
+import { Refusal } from '../domain/errors.ts';
 import type { Policy } from '../domain/policy.ts';
-import { moveEnds, sameOrder } from '../domain/seen.ts';
-import { observe } from '../operations/observe.ts';
+import type { Memory } from '../domain/watch.ts';
+import { observeScene } from '../operations/scene.ts';
 import type { Reconciling } from './pass.ts';
 
-/** One round of watching other people's moves. It only ever reports: it adopts nothing and cancels nothing. */
-export async function watchRound(deps: Reconciling, policy: Policy, epoch: number): Promise<void> {
-  const { kafka, store, clusterId, log } = deps;
-  const [moves, earlier] = await Promise.all([kafka.moves(), store.watch(clusterId)]);
-  const owned = new Set((moves.length > 0 ? await store.open(clusterId) : []).flatMap(flightsOf).map(partitionKey));
-  const foreign = moves.filter((move) => !owned.has(partitionKey(move)));
-  if (foreign.length === 0 && !earlier?.flights.length) return;
+const SETTINGS_FRESH_MS = 60_000;
+/** A shorter retention shows only once Kafka next checks it, which is every five minutes by default. */
+const DEEDS_EXPLAIN_MS = 15 * 60_000;
 
-  const seen = await observe(kafka, { topics: [...new Set(foreign.map(({ topic }) => topic))] });
-  const now = deps.now();
-  const known = new Map(earlier?.flights.map((flight) => [partitionKey(flight), flight]));
-  const flights = foreign.map((move) => {
-    const { from, to } = moveEnds(move);
-    const course = courseOf(move.topic, move.partition, from, to);
-    const flight = known.get(partitionKey(move));
-    return flight && sameOrder(flight.to, course.to) ? measure(flight, seen, now) : launch(course, seen, now);
-  });
-  const paces = updatePaces(earlier?.paces ?? {}, flights, seen, now);
-  const open = earlier?.alerts ?? [];
-  const current = stuckAlerts({ flights, paces, seen, now, stuckAfterMs: policy.stuckAfterMs });
-  const alerts = current.map((alert) => open.find(({ key }) => key === alert.key) ?? alert);
-  const events = alertEvents(open, alerts, now);
+export type Watching = Omit<Reconciling, 'isAttended'>;
 
-  const record = {
-    format: FORMAT,
-    cluster: policy.name,
+/**
+ * The watch only ever reads Kafka, so it runs beside the cluster's queue and holds up no job. Of two processes that
+ * look at once, one saves its round and the other's is dropped.
+ */
+export function createWatch(deps: Watching, policy: Policy) {
+  const { kafka, store, clusterId, now, log } = deps;
+  let memory: Memory | undefined;
+  let settings: { at: number; answers: Scene['settings'] } | undefined;
+  let blindTo = '';
+  let dueAt = 0;
 
-    flights,
-    paces,
-    alerts,
-  } as const;
-  if ((await store.savePass({ clusterId, epoch, watch: { record, events } })) !== 'saved') return;
-  for (const { type, at, ...details } of events) log.warn(details, `watch ${type}`);
-  if (events.length > 0) deps.onEvents();
+  async function look(): Promise<Scene> {
+    const fresh = settings && now() - settings.at < SETTINGS_FRESH_MS ? settings : undefined;
+    const { unread, ...scene } = await observeScene(kafka, fresh?.answers);
+    if (scene.clusterId !== clusterId) throw new Refusal(`The brokers now belong to cluster ${scene.clusterId}.`);
+    settings = fresh ?? { at: now(), answers: scene.settings };
+    if (unread.length > 0 && unread.join() !== blindTo) log.warn({ unread }, 'the watch lacks some of its rules');
+    blindTo = unread.join();
+    return { ...scene, ledger: await store.ledger(clusterId) };
+  }
+
+  async function round(): Promise<void> {
+    const { number } = await store.lastRound(clusterId);
+    const before = memory?.round.number === number ? memory : await store.memory(clusterId);
+    const scene = await look();
+    // Read after Kafka, so that whatever a job did there is among them.
+    const [deeds, snoozes] = await Promise.all([
+      store.deeds(clusterId, deedsSince(before, scene)),
+      store.snoozes(clusterId),
+    ]);
+    const at = now();
+    const after = nextMemory(before, scene, { deeds, snoozes, cluster: policy.name, now: at });
+    const spent = snoozes.filter(({ until }) => until <= at);
+    if (!(await store.saveRound({ clusterId, before, after, spent }))) return;
+    memory = after;
+    dueAt = after.round.nextAt;
+    report(deps, before, after);
+  }
+
+  return {
+    round,
+    async tick(): Promise<void> {
+      if (now() < dueAt) return;
+      dueAt = (await store.lastRound(clusterId)).nextAt;
+      if (now() < dueAt) return;
+      dueAt = now() + SHORTEST_PERIOD_MS;
+      await round();
+    },
+  };
+}
+
+const deedsSince = ({ round }: Memory, { readers }: Scene) => (readers ? round.groupsAt : round.at) - DEEDS_EXPLAIN_MS;
+
+function report({ log, onEvents }: Watching, before: Memory, after: Memory): void {
+  for (const [key, { number: alert, changedAt, entries }] of after.bulletins) {
+    if (changedAt !== after.round.at) continue;
+    const known = new Set(before.bulletins.get(key)?.entries.flatMap((entry) => (isOpen(entry) ? entry.text : [])));
+    for (const { rule, topic, text, ended } of entries) {
+      if (!ended && !known.has(text)) log.warn({ alert, rule, topic }, text);
+      if (ended === 'over' && known.has(text)) log.info({ alert, rule, topic }, 'watch cleared');
+    }
+    onEvents();
+  }
 }

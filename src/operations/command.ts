@@ -7,6 +7,7 @@ import type { Actor, Defaults, Policy } from '../domain/policy.ts';
 import type { Snapshot } from '../domain/snapshot.ts';
 import type { LedgerEntry } from '../domain/throttle.ts';
 import type { View } from '../domain/view.ts';
+import type { Bulletin, Snooze } from '../domain/watch.ts';
 import type { Outline, Plan, Task } from '../steps/plan.ts';
 import type { Args, Fields } from './fields.ts';
 
@@ -23,6 +24,14 @@ export type History = {
   ledger(clusterId: string): Promise<LedgerEntry[]>;
   /** Oldest first, from `since` on. */
   deeds(clusterId: string, since: number): Promise<Deed[]>;
+  /** Topics that the watch saw disappear, whoever deleted them. It forgets each after 7 days, but only while it runs. */
+  vanished(clusterId: string): Promise<{ topic: string; at: number }[]>;
+};
+
+/** What the watch has posted. */
+export type Alerts = {
+  bulletin(clusterId: string, alert: number): Promise<(Bulletin & { snooze?: Snooze }) | undefined>;
+  snooze(clusterId: string, snooze: Snooze): Promise<void>;
 };
 
 /** What the requester and the cluster have settled about a change, whichever it is. */
@@ -93,7 +102,15 @@ export type Look<Declared extends Fields = Fields> = About<Declared> & {
   report(args: Args<Declared>, looking: Looking): View | Promise<View>;
 };
 
-export type Command = Change | Rerun | Steer | Look;
+export type Tending = { actor: Actor; now: number; policy: Policy; clusterId: string; alerts: Alerts };
+
+/** Steers a cluster's watch rather than a job. */
+export type Tend<Declared extends Fields = Fields> = About<Declared> & {
+  type: 'tend';
+  act(args: Args<Declared>, tending: Tending): Promise<View>;
+};
+
+export type Command = Change | Rerun | Steer | Tend | Look;
 
 /** A change has two halves: `gather` reads, and `plan` is pure, so the same facts give the same plan. */
 export function change<Declared extends Fields, Facts extends { seen: { clusterId: string } }>(
@@ -117,6 +134,11 @@ export function change<Declared extends Fields, Facts extends { seen: { clusterI
 export const steer = <Declared extends Fields>(definition: Omit<Steer<Declared>, 'type'>): Steer => ({
   ...definition,
   type: 'steer',
+});
+
+export const tend = <Declared extends Fields>(definition: Omit<Tend<Declared>, 'type'>): Tend => ({
+  ...definition,
+  type: 'tend',
 });
 
 export const look = <Declared extends Fields>(definition: Omit<Look<Declared>, 'type'>): Look => ({

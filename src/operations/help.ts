@@ -7,7 +7,7 @@ import { OPTIONS } from './options.ts';
 
 const SECTIONS: [string, Command['type'][]][] = [
   ['Change', ['change', 'rerun']],
-  ['Steer', ['steer']],
+  ['Steer', ['steer', 'tend']],
   ['Look', ['look']],
 ];
 

@@ -9,6 +9,7 @@ import { rebalance } from './rebalance.ts';
 import { retry } from './retry.ts';
 import { scale } from './scale.ts';
 import { snapshot } from './snapshot.ts';
+import { snooze } from './snooze.ts';
 import { status } from './status.ts';
 import { approve, cancel, pause, resume, skip, throttle } from './steer.ts';
 import { undo } from './undo.ts';
@@ -30,6 +31,7 @@ export const COMMANDS: readonly Command[] = [
   resume,
   skip,
   throttle,
+  snooze,
   status,
   history,
   snapshot,

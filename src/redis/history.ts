@@ -58,7 +58,7 @@ export function readHistory(redis: Redis, keys: Keys) {
   const feedEvents = async (feed: Feed, from: number) =>
     (await redis.lrange(keys.events(feed), from, -1)).map((text) => decode(JobEvent, text));
 
-  const history: History = {
+  const history: Omit<History, 'vanished'> = {
     job,
     async plan(id) {
       const [outline, tasks] = await Promise.all([

@@ -1,6 +1,11 @@
 import type { Feed } from '../engine/ports.ts';
 
-const feedName = (feed: Feed) => ('job' in feed ? `job:${feed.job}` : `watch:${feed.clusterId}`);
+export type WatchPart = 'round' | 'topics' | 'readings' | 'suspects' | 'alerts' | 'snoozes';
+
+function feedName(feed: Feed): string {
+  if ('job' in feed) return `job:${feed.job}`;
+  return `watch:${feed.clusterId}${feed.alert === undefined ? '' : `:alert:${feed.alert}`}`;
+}
 
 /** Every key that Steward keeps, apart from BullMQ's. docs/architecture.md says what each holds. */
 export const keysUnder = (prefix: string) => ({
@@ -19,6 +24,7 @@ export const keysUnder = (prefix: string) => ({
   ledger: (clusterId: string) => `${prefix}:cluster:${clusterId}:ledger`,
   deeds: (clusterId: string) => `${prefix}:cluster:${clusterId}:deeds`,
   open: (clusterId: string) => `${prefix}:cluster:${clusterId}:open`,
+  watch: (clusterId: string, part: WatchPart) => `${prefix}:watch:${clusterId}:${part}`,
   alive: (name: string) => `${prefix}:alive:${name}`,
 });
 

@@ -10,13 +10,13 @@ import { Task } from '../steps/plan.ts';
 import { atomically, type Command, type Guard } from './atomic.ts';
 import { connect, explain } from './connection.ts';
 import { checkDurability } from './durability.ts';
+import { difference, FIELDS_IN_A_COMMAND, hashWrites } from './hashes.ts';
 import { DamagedRecord, decode, readHistory } from './history.ts';
 import { appendEvents, jobWrites, markUnsent, versionGuard } from './job-writes.ts';
 import { type Keys, keysUnder } from './keys.ts';
+import { watchStore } from './watch.ts';
 
 const ALIVE_MS = 4000;
-/** A script can pass a command only some thousands of arguments. */
-const FIELDS_IN_A_COMMAND = 1000;
 const REQUEST_REMEMBERED_SECONDS = 3600;
 
 export type RedisAccess = { url: string; prefix: string };
@@ -41,6 +41,7 @@ function createStore(redis: Redis, keys: Keys): Store {
   const { history, field, jobs, feedEvents } = readHistory(redis, keys);
   return {
     ...history,
+    ...watchStore(redis, keys),
     feedEvents,
 
     async create(draft, { tasks, ...outline }, request) {
@@ -137,12 +138,6 @@ const deedWrites = (key: string, deeds: readonly Deed[]): Command[] => [
 ];
 
 function ledgerWrites(key: string, { before, after }: NonNullable<PassSave['ledger']>): Command[] {
-  const texts = (entries: typeof before) => new Map(entries.map((entry) => [entryKey(entry), JSON.stringify(entry)]));
-  const [old, now] = [texts(before), texts(after)];
-  const changed = [...now].filter(([name, text]) => old.get(name) !== text);
-  const dropped = [...old.keys()].filter((name) => !now.has(name));
-  return [
-    ...chunk(changed, FIELDS_IN_A_COMMAND).map((some) => ['HSET', key, ...some.flat()]),
-    ...chunk(dropped, FIELDS_IN_A_COMMAND).map((some) => ['HDEL', key, ...some]),
-  ];
+  const byKey = (entries: typeof before) => new Map(entries.map((entry) => [entryKey(entry), entry]));
+  return hashWrites(key, difference(byKey(before), byKey(after)));
 }

@@ -9,7 +9,8 @@ import { expirePlans } from '../../src/engine/jobs.ts';
 import { createNotifier } from '../../src/engine/notify.ts';
 import { createPass } from '../../src/engine/pass.ts';
 import { createService } from '../../src/engine/service.ts';
-import { watchRound } from '../../src/engine/watch.ts';
+import { createWatch } from '../../src/engine/watch.ts';
+import { watchMoves } from '../../src/engine/watch-moves.ts';
 import { openStore } from '../../src/redis/store.ts';
 import { connectModel } from '../model/client.ts';
 import { ModelCluster } from '../model/cluster.ts';
@@ -37,6 +38,7 @@ const POLICY = {
 
 const WRITES = [
   'savePass',
+  'saveRound',
   'newEpoch',
   'saveDelivery',
   'markSent',
@@ -77,12 +79,13 @@ export function dead({ cluster }, ...ids) {
 
 export class Crash extends Error {}
 
-/** Steward's engine on real Redis, with the model for Kafka and a manual clock. */
+/** Steward's engine on real Redis, with the model for Kafka and a manual clock. `watching` adds the watch's rules. */
 export async function createWorld({
   racks,
   firstId,
   topics = [],
   policy: overrides,
+  watching = false,
   prefix = randomUUID(),
   cluster = new ModelCluster(racks, firstId),
   ...options
@@ -126,19 +129,22 @@ export async function createWorld({
     const deps = { ...shared, clusterId: 'model', kafka: hooked(kafka), store: hooked(store), onEvents() {} };
     const pass = createPass({ ...deps, isAttended: async ({ id }) => !world.unattended.includes(id) });
     const notify = createNotifier({ ...deps, chat: hooked(chat), alertChannel: () => policy.alertChannel });
+    const watch = createWatch(deps, policy);
     let watchDue = 0;
     return {
       hasCrashed: () => crash !== undefined,
       async turn() {
+        if (world.watching) await watch.tick();
         const epoch = await deps.store.newEpoch('model');
         const next = await pass(epoch);
         if (next !== 'fenced' && cluster.now >= watchDue) {
           watchDue = cluster.now + 5000;
-          await watchRound(deps, policy, epoch);
+          await watchMoves(deps, policy, epoch);
         }
         return next;
       },
       notify,
+      watch,
     };
   }
 
@@ -168,6 +174,10 @@ export async function createWorld({
     spawn,
     step,
     close: () => store.close(),
+    watching,
+    restart: () => {
+      worker = undefined;
+    },
     files: {},
     unattended: [],
     beforeWrite: undefined,

@@ -1,0 +1,16 @@
+import { agree, named, partitionsNamed } from '../../domain/wording.ts';
+import { absentFrom, ailingTopics, numbered, patienceWith } from './ailing.ts';
+import type { Found, Scene, WatchRule } from './rule.ts';
+
+export const offline = {
+  name: 'offline',
+  sees: () => true,
+  find: (scene: Scene): Found[] =>
+    ailingTopics(scene).flatMap((topic) => {
+      const down = numbered(topic).filter(({ leader }) => leader === undefined);
+      if (down.length === 0) return [];
+      const where = partitionsNamed(down.map(({ partition }) => partition));
+      const text = `${topic.name}: ${where} ${agree(down, 'is', 'are')} offline, with no leader on ${named('broker', absentFrom(down))}.`;
+      return { subject: topic.name, topic: topic.name, text, ...patienceWith(down) };
+    }),
+} satisfies WatchRule;

@@ -1,0 +1,35 @@
+import { Refusal } from '../domain/errors.ts';
+import { atTerminal } from '../domain/policy.ts';
+import { parseWhole } from '../domain/units.ts';
+import { line } from '../domain/view.ts';
+import { snoozeLine } from '../views/bulletin.ts';
+import { tend } from './command.ts';
+import { cluster, duration, optional, positional, whole } from './fields.ts';
+
+const DAY_MS = 86_400_000;
+
+export const snooze = tend({
+  name: 'snooze',
+  summary: "keeps an alert's problems from being posted again for a while",
+  example: '7 for=2h',
+  fields: {
+    alert: positional({
+      ...whole("the alert's number", 1, Number.MAX_SAFE_INTEGER),
+      form: '<alert>',
+      parse: (text) => parseWhole(text.replace(/^#/, ''), 1, Number.MAX_SAFE_INTEGER),
+    }),
+    for: optional(duration('how long: a day by default, and 0 ends a snooze')),
+    cluster,
+  },
+  async act({ alert, for: ms = DAY_MS }, { actor, now, policy, clusterId, alerts }) {
+    if (!atTerminal(actor) && !policy.approvers.includes(actor))
+      throw new Refusal(`Only ${policy.name}'s approvers can snooze its alerts.`);
+    if (!(await alerts.bulletin(clusterId, alert))) throw new Refusal(`There is no alert ${alert} on ${policy.name}.`);
+    const wish = { alert, by: actor, until: now + ms, zone: policy.zone };
+    await alerts.snooze(clusterId, wish);
+    return {
+      parts: [snoozeLine(wish), line(`Whatever is still wrong then in alert ${alert} will be posted again.`)],
+      data: { alert, cluster: policy.name, until: new Date(wish.until).toISOString() },
+    };
+  },
+});
