@@ -24,37 +24,38 @@ export function rules(seed: number): void {
     range(CLUSTERS).map((n) => verdictFor(clusterOf(seed + n))),
     (verdict) => verdict.fine,
   );
+  const tally = (broken: string[]) =>
+    Object.entries(countBy(broken, (rule) => rule))
+      .map(([rule, times]) => `${rule} ${times}`)
+      .join(', ') || 'none';
   const row = (name: string, verdicts: Verdict[]) => {
-    const missed = Object.entries(
-      countBy(
-        verdicts.flatMap((verdict) => verdict.missed),
-        (rule) => rule,
-      ),
-    );
     const ratios = verdicts.flatMap(({ copied, bound }) => (bound > 0 ? copied / bound : []));
     return [
       name,
       verdicts.length,
+      verdicts.filter((verdict) => verdict.inBands).length,
       median(ratios).toFixed(3),
       Math.max(...ratios).toFixed(3),
-      missed.map(([rule, times]) => `${rule} ${times}`).join(', ') || 'none',
+      tally(verdicts.flatMap((verdict) => verdict.outOfReach)),
+      tally(verdicts.flatMap((verdict) => verdict.missed)),
     ];
   };
   printTable('Generated clusters', [
-    ['partitions', 'clusters', 'copied over the bound: median', 'worst', 'rules missed'],
+    [
+      'partitions',
+      'clusters',
+      'in their bands',
+      'copied over the bound: median',
+      'worst',
+      'proved out of reach',
+      'missed',
+    ],
     row('all within 5% of a share', fine),
     row('some larger', coarse),
   ]);
-  const hard = [...fine, ...coarse].filter(({ missed }) =>
-    missed.some((rule) => ['faults', 'racks', 'bound'].includes(rule)),
-  );
-  printTarget('clusters that break a hard rule or the bound', hard.length, 'at most', 0);
-  printTarget(
-    'fine-grained clusters outside their bands',
-    fine.filter(({ missed }) => missed.includes('bands')).length,
-    'at most',
-    0,
-  );
+  const missing = (verdicts: Verdict[]) => verdicts.filter(({ missed }) => missed.length > 0).length;
+  printTarget('fine-grained clusters that miss a rule', missing(fine), 'at most', 0);
+  printTarget('coarse clusters that miss a rule', missing(coarse), 'at most', 0);
 }
 
 /** The whole program, from a file of 100 brokers and 10 new ones to a written plan. */

@@ -6,6 +6,15 @@ import { clip } from './wording.ts';
 
 const Settings = z.record(z.string(), z.string()).optional();
 
+const Entry = z.object({
+  topic: z.string(),
+  partition: z.int().min(0),
+  replicas: z.array(z.int().min(0)).min(1),
+  log_dirs: z.array(z.string()).nullish(),
+  bytes: z.number().min(0).nullish(),
+});
+type Entry = z.infer<typeof Entry>;
+
 /** Kafka's reassignment JSON, and what a snapshot adds to it. Any other key is ignored, as Apache's tool ignores it. */
 const ClusterFile = z.object({
   version: z.literal(1).optional(),
@@ -14,26 +23,23 @@ const ClusterFile = z.object({
     .array(z.object({ name: z.string(), settings: Settings }))
     .optional()
     .catch(undefined),
-  partitions: z.array(
-    z.object({
-      topic: z.string(),
-      partition: z.int().min(0),
-      replicas: z.array(z.int().min(0)).min(1),
-      log_dirs: z.array(z.string()).nullish(),
-      bytes: z.number().min(0).nullish(),
-    }),
-  ),
+  partitions: z.array(Entry),
 });
-type Entry = z.infer<typeof ClusterFile>['partitions'][number];
 
 /** `partitions` is by topic and then by number. */
 export type ClusterFile = Omit<z.infer<typeof ClusterFile>, 'partitions'> & {
   partitions: ReadonlyMap<string, ReadonlyMap<number, Entry>>;
 };
 
+/** A large cluster has hundreds of thousands of entries, so valid ones are kept as they are, rather than copied. */
+function checkShape(json: unknown) {
+  const Entries = z.compile(ClusterFile.pick({ partitions: true }));
+  if (!z.validate(Entries, json)) return ClusterFile.safeParse(json);
+  return ClusterFile.extend({ partitions: z.custom<Entry[]>() }).safeParse(json);
+}
+
 export function parseClusterFile(name: string, text: string): ClusterFile {
-  // Compiled, because a large cluster has hundreds of thousands of entries.
-  const result = z.compile(ClusterFile).safeParse(parseJson(name, text));
+  const result = checkShape(parseJson(name, text));
   if (!result.success) {
     const { path, message } = present(result.error.issues[0]);
     throw new Refusal(`${name} is not a reassignment file. At ${z.core.toDotPath(path) || 'the top'}: ${message}.`);

@@ -38,7 +38,7 @@ export function surveyOf(seen: Seen, maxDisk: number): Survey {
 export function everyBroker(seen: Seen): BrokerId[] {
   const ids = new Set(seen.brokers.map(({ id }) => id));
   for (const { partitions } of seen.topics.values()) {
-    for (const { replicas } of partitions) for (const id of replicas) ids.add(id);
+    for (const { replicas } of partitions) for (const id of replicas) if (!ids.has(id)) ids.add(id);
   }
   return [...ids].sort((a, b) => a - b);
 }
@@ -70,8 +70,10 @@ export function placeWith(
   planner: (fixed: readonly Piece[], movable: readonly Piece[]) => Replicas[],
 ): Placed[] {
   const piecesOf = (topic: string) => present(survey.pieces.get(topic));
-  const [staying, movable] = split(topics.flatMap(piecesOf), mustStay);
-  const targets = planner([...piecesBesides(survey, topics), ...staying], movable);
+  const fixed = piecesBesides(survey, topics);
+  const movable: Piece[] = [];
+  for (const topic of topics) for (const piece of piecesOf(topic)) (mustStay(piece) ? fixed : movable).push(piece);
+  const targets = planner(fixed, movable);
   let next = 0;
   return topics.map((topic) => ({
     topic,

@@ -1,9 +1,10 @@
+import { sumBy } from 'es-toolkit';
 import type { BrokerId, Replicas } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
 import type { Piece, Site } from './model.ts';
 
 /** Where a rebalance should leave a host: its load from `low` to `high`, and ideally at `share`. */
-type Band = { share: number; low: number; high: number; fairReplicas: number };
+type Band = { share: number; low: number; high: number; fairReplicas: number; hasGiant: boolean };
 
 /** A site with running totals. Sites without racks all share one. */
 export type Host = {
@@ -22,12 +23,13 @@ export type Host = {
 };
 
 /** A topic's replicas: how many there will be in all, and how many each host had and has, by its index. */
-type Tally = { replicas: number; readonly had: Int32Array; readonly has: Int32Array };
+type Tally = { partitions: number; replicas: number; readonly had: Int32Array; readonly has: Int32Array };
 
 /** A piece being planned. `hosts` is in no particular order, and only the functions here change it. */
 export type Draft<P extends Piece = Piece> = {
   readonly piece: P;
-  readonly bytes: number;
+  /** Its place among the board's drafts, or among the fixed ones. */
+  readonly index: number;
   /** Its bytes, or 1 when balancing by count. */
   readonly weight: number;
   readonly topic: Tally;
@@ -43,6 +45,8 @@ export type Board<P extends Piece = Piece> = {
   readonly open: readonly Host[];
   readonly fixed: readonly Draft[];
   readonly drafts: readonly Draft<P>[];
+  /** The drafts by topic and partition, so that no plan depends on the order in which the pieces came. */
+  readonly named: readonly Draft<P>[];
 };
 
 export type Unit = 'bytes' | 'replicas';
@@ -53,34 +57,38 @@ export function boardOf<P extends Piece>(
   pieces: readonly P[],
   unit: Unit = 'bytes',
 ): Board<P> {
-  const hosts = withUnlisted(sites, fixed.concat(pieces))
+  const hosts = withUnlisted(sites, [fixed, pieces])
     .sort((a, b) => a.id - b.id)
     .map(hostOf);
   const byId = new Map(hosts.map((host) => [host.id, host]));
   const hostWith = (id: BrokerId) => present(byId.get(id));
   const topics = new Map<string, Tally>();
-  const newTally = () => ({ replicas: 0, had: new Int32Array(hosts.length), has: new Int32Array(hosts.length) });
+  const perHost = () => new Int32Array(hosts.length);
+  const newTally = () => ({ partitions: 0, replicas: 0, had: perHost(), has: perHost() });
 
-  function draftOf<Q extends Piece & { wanted?: number }>(piece: Q): Draft<Q> {
+  function draftOf<Q extends Piece & { wanted?: number }>(piece: Q, index: number): Draft<Q> {
     const topic = entry(topics, piece.topic, newTally);
+    topic.partitions++;
     topic.replicas += piece.wanted ?? piece.replicas.length;
     const before = piece.replicas.map(hostWith);
     const weight = unit === 'bytes' ? piece.bytes : 1;
-    const draft = { piece, bytes: piece.bytes, weight, topic, before, hosts: before.slice(), copies: 0 };
+    const draft = { piece, index, weight, topic, before, hosts: before.slice(), copies: 0 };
     for (const host of before) count(draft, host, 1);
     return draft;
   }
 
-  const drafts = { fixed: fixed.map(draftOf), drafts: pieces.map(draftOf) };
+  const [staying, drafts] = [fixed.map(draftOf), pieces.map(draftOf)];
   for (const { had, has } of topics.values()) had.set(has);
   for (const { before, load, replicas } of hosts) Object.assign(before, { load, replicas });
-  return { hosts, open: hosts.filter((host) => host.state === 'open'), ...drafts };
+  const open = hosts.filter((host) => host.state === 'open');
+  return { hosts, open, fixed: staying, drafts, named: drafts.toSorted(byName) };
 }
 
 /** A broker that only replicas name is dead. */
-function withUnlisted(sites: readonly Site[], pieces: readonly Piece[]): Site[] {
+function withUnlisted(sites: readonly Site[], lists: readonly (readonly Piece[])[]): Site[] {
   const byId = new Map(sites.map((site) => [site.id, site]));
-  for (const { replicas } of pieces) for (const id of replicas) if (!byId.has(id)) byId.set(id, { id, state: 'dead' });
+  const note = (id: BrokerId) => byId.has(id) || byId.set(id, { id, state: 'dead' });
+  for (const pieces of lists) for (const { replicas } of pieces) replicas.forEach(note);
   return [...byId.values()];
 }
 
@@ -95,7 +103,7 @@ function hostOf({ id, rack = '', state, draining = false, roomBytes = Infinity }
     load: 0,
     replicas: 0,
     before: { load: 0, replicas: 0 },
-    band: { share: 0, low: 0, high: Number.MAX_SAFE_INTEGER, fairReplicas: 0 },
+    band: { share: 0, low: 0, high: Number.MAX_SAFE_INTEGER, fairReplicas: 0, hasGiant: false },
   };
 }
 
@@ -134,12 +142,13 @@ export function assign(draft: Draft, hosts: readonly Host[]): void {
 }
 
 /** An insertion sort, since the built-in one allocates a kilobyte even for three items. */
-export function sortHosts({ hosts }: Draft): void {
-  hosts.forEach((host, end) => {
+export function sortFew(hosts: Host[], key: (host: Host) => number): void {
+  for (let end = 1; end < hosts.length; end++) {
+    const host = present(hosts[end]);
     let at = end;
-    for (; at > 0 && present(hosts[at - 1]).id > host.id; at--) hosts[at] = present(hosts[at - 1]);
+    for (; at > 0 && key(present(hosts[at - 1])) > key(host); at--) hosts[at] = present(hosts[at - 1]);
     hosts[at] = host;
-  });
+  }
 }
 
 function count(draft: Draft, host: Host, change: 1 | -1): void {
@@ -147,7 +156,7 @@ function count(draft: Draft, host: Host, change: 1 | -1): void {
   host.replicas += change;
   draft.topic.has[host.index] = siblingsOn(draft, host) + change;
   if (!isCopy(draft, host)) return;
-  host.roomBytes -= change * draft.bytes;
+  host.roomBytes -= change * draft.piece.bytes;
   draft.copies += change;
 }
 
@@ -158,8 +167,10 @@ export const isCopy = (draft: Draft, host: Host): boolean => !draft.before.inclu
 
 export const isCopied = (draft: Draft): boolean => draft.copies > 0;
 
+export const copiedOn = ({ drafts }: Board): number => sumBy(drafts, (draft) => draft.copies * draft.weight);
+
 export const hasRoom = (draft: Draft, host: Host): boolean =>
-  draft.bytes <= Math.max(0, host.roomBytes) || !isCopy(draft, host);
+  draft.piece.bytes <= Math.max(0, host.roomBytes) || !isCopy(draft, host);
 
 export const isInSync = (draft: Draft, host: Host): boolean =>
   host.state !== 'dead' && draft.piece.isr.includes(host.id);
@@ -170,11 +181,19 @@ export function liveInRack(hosts: readonly Host[], rack: string): number {
   return found;
 }
 
+/** How many of the live hosts before this one share its rack. */
+export function liveBefore(hosts: readonly Host[], end: number): number {
+  const rack = hosts[end]?.rack;
+  let found = 0;
+  for (let at = 0; at < end; at++) if (hosts[at]?.rack === rack && hosts[at]?.state !== 'dead') found++;
+  return found;
+}
+
 /** How many racks the live ones span. */
 export function spreadOf(hosts: readonly Host[]): number {
   let spread = 0;
-  for (const host of hosts) if (host.state !== 'dead') spread += 1 / liveInRack(hosts, host.rack);
-  return Math.round(spread);
+  for (let at = 0; at < hosts.length; at++) if (liveBefore(hosts, at) === 0 && hosts[at]?.state !== 'dead') spread++;
+  return spread;
 }
 
 /** Whether a replica may move: to a distinct host with room for it, and at the cost of no rack. */
@@ -186,10 +205,10 @@ export function mayShift(draft: Draft, from: Host, to: Host): boolean {
 
 /** A total order, so that no plan depends on the order in which the pieces came. */
 export function largestFirst(a: Draft, b: Draft): number {
-  return b.bytes - a.bytes || byName(a, b);
+  return b.piece.bytes - a.piece.bytes || byName(a, b);
 }
 
-export function byName({ piece: a }: Draft, { piece: b }: Draft): number {
+function byName({ piece: a }: Draft, { piece: b }: Draft): number {
   return a.topic === b.topic ? a.partition - b.partition : a.topic < b.topic ? -1 : 1;
 }
 
@@ -200,4 +219,6 @@ export function inPlace(draft: Draft): readonly Host[] {
   return draft.before.map((host) => (draft.hosts.includes(host) ? host : present(newcomers.shift())));
 }
 
-export const idsOf = (hosts: readonly Host[]): Replicas => hosts.map((host) => host.id);
+export const idOf = (host: Host): BrokerId => host.id;
+
+export const idsOf = (hosts: readonly Host[]): Replicas => hosts.map(idOf);

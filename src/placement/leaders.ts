@@ -8,18 +8,7 @@
 import { meanBy } from 'es-toolkit';
 import type { Replicas } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
-import {
-  type Board,
-  boardOf,
-  byName,
-  type Draft,
-  type Host,
-  idsOf,
-  inPlace,
-  isCopied,
-  isCopy,
-  isInSync,
-} from './board.ts';
+import { type Board, boardOf, type Draft, type Host, inPlace, isCopied, isCopy, isInSync } from './board.ts';
 import type { Piece, Site } from './model.ts';
 
 /** `cost` and `via` give the cheapest route from the source that is being relieved. */
@@ -32,7 +21,7 @@ type Node = {
 };
 /** `races` is a queue that starts at `head`. Those that `from` no longer leads are skipped when they come up. */
 type Edge = { readonly from: Node; readonly to: Node; readonly cost: number; readonly races: Race[]; head: number };
-type Race = { readonly draft: Draft; readonly mayChange: boolean; leader: Host };
+type Race = { readonly draft: Draft; readonly order: readonly Host[]; readonly mayChange: boolean; leader: Host };
 
 /** One reordering for each of `movable`. A leader that is dead, lagging or draining is replaced where it can be. */
 export function evenLeaders(sites: readonly Site[], fixed: readonly Piece[], movable: readonly Piece[]): Replicas[] {
@@ -45,7 +34,7 @@ export function withEvenLeaders(board: Board, mayChange: (draft: Draft) => boole
   for (const [leader] of board.fixed.map((draft) => draft.before)) if (leader) nodeOf(leader, nodes).leads++;
 
   const races = board.drafts.map((draft) => raceFor(draft, mayChange(draft)));
-  for (const race of races.toSorted((a, b) => byName(a.draft, b.draft))) enter(race, nodes);
+  for (const { index } of board.named) enter(present(races[index]), nodes);
 
   for (let flowed = true; flowed; ) {
     flowed = false;
@@ -59,26 +48,28 @@ const nodeOf = (host: Host, nodes: readonly Node[]): Node => present(nodes[host.
 const isFitToLead = (draft: Draft, host: Host): boolean =>
   !host.draining && (isCopy(draft, host) || isInSync(draft, host));
 
-function targetOf({ draft, leader }: Race): Replicas {
+function targetOf({ draft, order, leader }: Race): Replicas {
   if (!isCopied(draft) && leader === draft.before[0]) return draft.piece.replicas;
-  return idsOf([leader, ...inPlace(draft).filter((host) => host !== leader)]);
+  const at = order.indexOf(leader);
+  return order.map((host, place) => (place > at ? host : (order[place - 1] ?? leader)).id);
 }
 
 /** It starts with the incumbent wherever that may stay, so that no cheaper flow gives the same counts. */
 function raceFor(draft: Draft, mayChange: boolean): Race {
   const order = inPlace(draft);
-  const fit = mayChange ? order.find((host) => isFitToLead(draft, host)) : undefined;
-  return { draft, mayChange, leader: fit ?? present(order[0], 'a replica') };
+  const first = present(order[0], 'a replica');
+  const fit = mayChange && !isFitToLead(draft, first) ? order.find((host) => isFitToLead(draft, host)) : undefined;
+  return { draft, order, mayChange, leader: fit ?? first };
 }
 
 /** Adds a race to its leader's count and edges. */
 function enter(race: Race, nodes: readonly Node[]): void {
-  const { draft, mayChange, leader } = race;
+  const { draft, order, mayChange, leader } = race;
   const from = nodeOf(leader, nodes);
   const incumbent = draft.before[0];
   from.leads++;
   if (!mayChange) return;
-  for (const host of inPlace(draft)) {
+  for (const host of order) {
     if (host === leader || !isFitToLead(draft, host)) continue;
     const cost = Number(leader === incumbent) - Number(host === incumbent);
     const key = 3 * host.index + cost;

@@ -26,11 +26,11 @@ export type Strain = Record<'load' | 'crowding', (draft: Draft, host: Host) => n
 export function strainOn({ open, fixed, drafts }: Board, pileUp: number): Strain {
   const brokers = open.length || 1;
   const pieces = [...fixed, ...drafts];
-  const meanBytes = sumBy(pieces, (draft) => draft.bytes) / pieces.length || 1;
+  const meanBytes = sumBy(pieces, (draft) => draft.piece.bytes) / pieces.length || 1;
   const meanReplicas = 1 + sumBy([...new Set(pieces.map((draft) => draft.topic))], (topic) => topic.replicas) / brokers;
   const byteWeight = 1 / meanBytes ** 2;
   return {
-    load: (draft, host) => byteWeight * draft.bytes * host.load + COUNT_WEIGHT * host.replicas,
+    load: (draft, host) => byteWeight * draft.piece.bytes * host.load + COUNT_WEIGHT * host.replicas,
     crowding(draft, host) {
       const fullness = siblingsOn(draft, host) / topicLimit(draft.topic.replicas / brokers);
       return COUNT_WEIGHT * fullness * (fullness < 1 ? 1 : pileUp * meanReplicas);

@@ -1,6 +1,6 @@
-import { sumBy, uniq } from 'es-toolkit';
+import { memoize, sumBy, uniq } from 'es-toolkit';
 import type { BrokerId, Partition, Settings, TopicPartition } from '../domain/cluster.ts';
-import { isCordoned, roomOn } from '../domain/disk.ts';
+import { isCordoned, type Room, roomOn } from '../domain/disk.ts';
 import { blocker, type Finding, warning } from '../domain/findings.ts';
 import { type Course, isReorder } from '../domain/flight.ts';
 import type { Answer } from '../domain/kafka.ts';
@@ -120,10 +120,31 @@ export function bytesByTarget({
   return received;
 }
 
+type Disk = { live: boolean; cordoned: boolean; room: Room | undefined };
+
+/** A look never changes, and every topic of a plan asks about the same few brokers. */
+const knownDisks = new WeakMap<Seen, { maxDisk: number; of: (broker: BrokerId) => Disk }>();
+
+function disksIn(seen: Seen, maxDisk: number): (broker: BrokerId) => Disk {
+  const known = knownDisks.get(seen);
+  if (known?.maxDisk === maxDisk) return known.of;
+  const of = memoize((broker: BrokerId) => ({
+    live: isLive(seen, broker),
+    cordoned: isCordoned(seen, broker),
+    room: roomOn(seen, broker, maxDisk),
+  }));
+  knownDisks.set(seen, { maxDisk, of });
+  return of;
+}
+
 function checkDisks(moves: Moves): Finding[] {
   const { topic, courses, seen, maxDisk, incoming } = moves;
-  const received = [...bytesByTarget(moves)].filter(([broker]) => isLive(seen, broker));
-  const cordoned = received.map(([broker]) => broker).filter((broker) => isCordoned(seen, broker));
+  const diskOf = disksIn(seen, maxDisk);
+  const targets: { broker: BrokerId; size: number; room: Room | undefined }[] = [];
+  bytesByTarget(moves).forEach((size, broker) => {
+    if (diskOf(broker).live) targets.push({ broker, size, room: diskOf(broker).room });
+  });
+  const cordoned = targets.map(({ broker }) => broker).filter((broker) => diskOf(broker).cordoned);
   if (cordoned.length > 0) {
     return [
       blocker(
@@ -138,7 +159,6 @@ function checkDisks(moves: Moves): Finding[] {
     .filter(({ added }) => added.length > 0)
     .map(({ partition }) => states[partition]?.leader)
     .filter((leader) => leader !== undefined);
-  const targets = received.map(([broker, size]) => ({ broker, size, room: roomOn(seen, broker, maxDisk) }));
   const unknown = uniq([
     ...leaders.filter((broker) => !dirsOf(seen, broker)),
     ...targets.filter(({ room }) => !room).map(({ broker }) => broker),

@@ -11,6 +11,8 @@ export type Terrain = Tank & {
   giant: Draft | undefined;
 };
 
+export type Span = { low: number; high: number };
+
 type Giants = Map<Host, Draft>;
 
 /** Gives every open host its band. Giants that share a host are parted on the way. */
@@ -18,7 +20,7 @@ export function setBands(board: Board, tolerance: number): Terrain[] {
   const giants: Giants = new Map();
   const fixedLoad = fixedOn(board, (draft) => draft.weight);
   const movable = sumBy(board.drafts, (draft) => draft.weight);
-  const bytesPerWeight = sumBy(board.drafts, (draft) => draft.bytes) / movable;
+  const bytesPerWeight = sumBy(board.drafts, (draft) => draft.piece.bytes) / movable;
 
   function terrainOf(host: Host): Terrain {
     const [fixed, giant] = [present(fixedLoad.get(host)), giants.get(host)];
@@ -65,6 +67,7 @@ function findGiants({ open, drafts }: Board, giants: Giants): boolean {
       if (!home) continue;
       shift(draft, host, home);
       giants.set(home, draft);
+      home.band.hasGiant = true;
     }
   }
   return giants.size > known;
@@ -79,6 +82,13 @@ function setFairCounts(board: Board, giants: Giants, streams: readonly Stream[])
 }
 
 /** How far a load is outside a host's band. */
-export const excessOf = ({ band }: Host, load: number): number => Math.max(0, load - band.high, band.low - load);
+export const excessOf = ({ band }: { band: Span }, load: number): number =>
+  Math.max(0, load - band.high, band.low - load);
 
 export const isOutside = (host: Host): boolean => excessOf(host, host.load) > 0;
+
+/** A host's band, widened by a margin, and to take in the load that it has. */
+export const reachedBy = ({ band, load }: Host, margin = 0): Span => ({
+  low: Math.min(band.low - margin, load),
+  high: Math.max(band.high + margin, load),
+});

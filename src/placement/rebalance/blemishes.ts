@@ -1,8 +1,8 @@
-import { countBy, sumBy } from 'es-toolkit';
-import { present } from '../../domain/errors.ts';
-import type { Board, Draft, Host } from '../board.ts';
+import { sumBy } from 'es-toolkit';
+import { type Board, type Draft, entry, type Host, spreadOf } from '../board.ts';
 import { topicLimit } from '../price.ts';
 import { isOutside } from './bands.ts';
+import { sharesOf } from './shares.ts';
 
 /** By how many replicas a host that began empty would miss half to one and a half times its fair count. */
 export function miscount({ before, band }: Host, replicas: number): number {
@@ -20,32 +20,42 @@ export type Piles = {
   count: () => number;
 };
 
-/** A host's fair number of a topic follows its fair count, unless its rack must hold more than that. */
+/** A host's fair number of a topic follows its fair count, unless the racks give it more of that topic taken alone. */
 export function pilesOn({ open, drafts }: Board): Piles {
   const allReplicas = sumBy(open, (host) => host.band.fairReplicas) || 1;
-  const rackSizes = new Map(Object.entries(countBy(open, (host) => host.rack)));
-  const inEveryRack = new Map<Draft['topic'], number>();
-  for (const { topic, hosts } of drafts) {
-    inEveryRack.set(topic, (inEveryRack.get(topic) ?? 0) + Number(hosts.length >= rackSizes.size));
-  }
+  const topics = new Set<Draft['topic']>();
+  for (const { topic } of drafts) topics.add(topic);
+  const parts = new Map<number, number[]>();
 
   const headroom: Piles['headroom'] = ({ topic }, host) => {
     const had = topic.had[host.index] ?? 0;
     const has = topic.has[host.index] ?? 0;
+    const width = Math.round(topic.replicas / topic.partitions);
+    const part = (parts.get(width) ?? entry(parts, width, () => partsAlone(open, width)))[host.index] ?? 0;
     const byCount = (topic.replicas * host.band.fairReplicas) / allReplicas;
-    const byRack = present(inEveryRack.get(topic)) / (rackSizes.get(host.rack) ?? 1);
-    return Math.max(had, topicLimit(Math.max(byCount, byRack))) - has;
+    return Math.max(had, topicLimit(Math.max(byCount, part * topic.partitions))) - has;
   };
 
   function count(): number {
     let past = 0;
-    for (const topic of inEveryRack.keys()) {
+    for (const topic of topics) {
       for (const host of open) {
-        const changed = topic.has[host.index] !== topic.had[host.index];
-        if (changed) past += Math.max(0, -headroom({ topic }, host));
+        const gained = (topic.has[host.index] ?? 0) > (topic.had[host.index] ?? 0);
+        if (gained) past += Math.max(0, -headroom({ topic }, host));
       }
     }
     return past;
   }
   return { headroom, count };
+}
+
+/** By host index, the most even way to share one partition with this many replicas. A giant's host takes no part. */
+function partsAlone(open: readonly Host[], replicas: number): number[] {
+  const tanks = open.filter((host) => !host.band.hasGiant).map((host) => ({ host, floor: 0, ceiling: 1 }));
+  const spread = Math.min(replicas, spreadOf(tanks.map(({ host }) => host)));
+  const parts: number[] = [];
+  for (const [host, part] of sharesOf(tanks, [{ held: [], free: replicas, spread, weight: 1, partitions: 1 }])) {
+    parts[host.index] = part;
+  }
+  return parts;
 }

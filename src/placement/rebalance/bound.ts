@@ -1,7 +1,9 @@
 import { groupBy, sumBy } from 'es-toolkit';
-import { type Board, entry, type Host, liveInRack, spreadOf } from '../board.ts';
+import { present } from '../../domain/errors.ts';
+import { type Board, type Host, liveBefore, liveInRack, spreadOf } from '../board.ts';
+import type { Span } from './bands.ts';
 
-type Span = { low: number; high: number };
+const isLive = (host: Host) => host.state !== 'dead';
 
 /** The weight that a host began with, sorted by what the racks let it do. */
 type Stock = {
@@ -27,9 +29,14 @@ type Stock = {
  * in each rack, and at least the sum of what must leave each. It also copies at least the rack repair, plus whatever
  * part of either sum the repair cannot double as.
  */
-export function lowerBound(board: Board, spanOf: (host: Host) => Span): number {
-  const live = board.hosts.filter((host) => host.state !== 'dead');
-  const { stockOf, least, most, repair, lacking } = takeStock(board, spreadOf(live));
+export function lowerBoundOn(board: Board): (spanOf: (host: Host) => Span) => number {
+  const live = board.hosts.filter(isLive);
+  const stock = takeStock(board, spreadOf(live));
+  return (spanOf) => boundFor(live, stock, spanOf);
+}
+
+function boundFor(live: readonly Host[], totals: ReturnType<typeof takeStock>, spanOf: (host: Host) => Span): number {
+  const { stockOf, least, most, repair, lacking } = totals;
   const gainOf = (host: Host) => Math.max(0, spanOf(host).low - host.before.load);
   const lossOf = (host: Host) => Math.max(0, host.before.load - spanOf(host).high);
   const lossBeyond = (kind: keyof Stock) => (host: Host) => Math.max(0, lossOf(host) - stockOf(host)[kind]);
@@ -58,13 +65,12 @@ export function lowerBound(board: Board, spanOf: (host: Host) => Span): number {
 }
 
 /** Of the movable weight, every rack must end with from `least` to `most`, and `lacking` is short of racks. */
-function takeStock({ drafts }: Board, racks: number) {
-  const stocks = new Map<Host, Stock>();
-  const nothing = () => ({ anchored: 0, loose: 0, doubled: 0, covered: 0, extra: 0, unwanted: 0 });
-  const totals = { stockOf: (host: Host) => entry(stocks, host, nothing), least: 0, most: 0, repair: 0, lacking: 0 };
+function takeStock({ hosts: all, drafts }: Board, racks: number) {
+  const stocks = all.map((): Stock => ({ anchored: 0, loose: 0, doubled: 0, covered: 0, extra: 0, unwanted: 0 }));
+  const totals = { stockOf: (host: Host) => present(stocks[host.index]), least: 0, most: 0, repair: 0, lacking: 0 };
 
   for (const { before, hosts, weight } of drafts) {
-    const live = before.filter((host) => host.state !== 'dead');
+    const live = before.every(isLive) ? before : before.filter(isLive);
     const spread = spreadOf(hosts);
     const lacking = spread - spreadOf(before);
     const mostInRack = live.length - spread + 1;
@@ -73,16 +79,18 @@ function takeStock({ drafts }: Board, racks: number) {
     if (lacking > 0) totals.lacking += weight;
     totals.repair += weight * lacking;
 
-    live.forEach((host, at) => {
+    for (let at = 0; at < live.length; at++) {
+      const host = present(live[at]);
       const stock = totals.stockOf(host);
       const alone = liveInRack(live, host.rack) === 1;
-      const earlier = alone ? 0 : liveInRack(live.slice(0, at), host.rack);
-      stock[alone && spread === racks ? 'anchored' : 'loose'] += weight;
+      const earlier = alone ? 0 : liveBefore(live, at);
+      if (alone && spread === racks) stock.anchored += weight;
+      else stock.loose += weight;
       if (!alone && lacking > 0) stock.doubled += weight;
       if (earlier === 0 && spread === racks) stock.covered += weight;
       if (earlier === 0 && lacking > 0) stock.unwanted += weight;
       if (earlier >= mostInRack) stock.extra += weight;
-    });
+    }
   }
   return totals;
 }

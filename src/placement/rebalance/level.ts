@@ -1,11 +1,12 @@
-import { meanBy, partition, sumBy } from 'es-toolkit';
+import { meanBy } from 'es-toolkit';
 import { present } from '../../domain/errors.ts';
-import { assign, type Board, type Draft, isCopied, largestFirst } from '../board.ts';
+import { assign, type Board, copiedOn, type Draft, isCopied, largestFirst } from '../board.ts';
 import { diceOf } from '../dice.ts';
-import { excessOf, isOutside } from './bands.ts';
+import { excessOf, isOutside, reachedBy } from './bands.ts';
 import { isAmiss, type Piles, pilesOn } from './blemishes.ts';
-import { lowerBound } from './bound.ts';
+import { lowerBoundOn } from './bound.ts';
 import { descend } from './descend.ts';
+import { insist } from './insist.ts';
 import { unstack } from './lumps.ts';
 import { relay } from './relay.ts';
 import { scoreOf } from './score.ts';
@@ -33,61 +34,88 @@ const STYLES: readonly Style[] = [
 const EFFORT = 200_000;
 const SHAKES = 20_000;
 
+/** `budget` is the most weight that the plan should copy. */
+type Goal = { piles: Piles; tolerance: number; median: number; budget: number };
+
 /** Brings the open hosts into their bands, copying as little as it can. */
-export function level(unsorted: Board, tolerance: number): void {
-  const piles = pilesOn(unsorted);
-  const board = { ...unsorted, drafts: unsorted.drafts.toSorted(largestFirst) };
+export function level(unordered: Board, tolerance: number, grace: number): void {
+  const board = { ...unordered, drafts: unordered.named };
+  const goal = goalOf(board, tolerance);
   const turns = Math.min(STYLES.length, Math.ceil(EFFORT / board.drafts.length));
-  if (turns === 1) attempt(board, piles, tolerance, 0);
-  else keepBest(board, piles, tolerance, turns);
+  if (turns === 1 ? attempt(board, goal, 0) : keepBest(board, goal, turns)) return;
+
+  const { piles, budget } = goal;
+  insist(board, piles, budget, reachedBy);
+  if (copiedOn(board) <= budget || fitsWithGrace(board, goal, grace)) return;
+  // The bound cannot always be reached, and then a little more is no reason to keep a blemish.
+  insist(board, piles, 1.01 * copiedOn(board), reachedBy);
 }
 
-function keepBest(board: Board, piles: Piles, tolerance: number, turns: number): void {
-  const { open, drafts } = board;
-  const score = scoreOf(board, piles, tolerance, true);
-  const beganOutside = open.filter((host) => excessOf(host, host.before.load) > 0);
-  const budget = 1.05 * lowerBound(board, (host) => host.band) + medianOf(drafts) * beganOutside.length;
-  const restart = bookmark(drafts);
+/** Where partitions are coarse, the last bytes can cost many times their size. Within the grace they are not worth it. */
+function fitsWithGrace(board: Board, { piles, tolerance, budget }: Goal, grace: number): boolean {
+  const leastShare = Math.min(...board.open.map((host) => host.band.share));
+  if (grace === 0 || board.drafts.every(({ weight }) => weight <= tolerance * leastShare)) return false;
+  const restore = bookmark(board.drafts);
+  insist(board, piles, budget, (host) => reachedBy(host, Math.floor(grace * host.band.share)));
+  if (copiedOn(board) <= budget) return true;
+  restore();
+  return false;
+}
+
+function goalOf(board: Board, tolerance: number): Goal {
+  const weights = new Float64Array(board.drafts.length);
+  for (const { index, weight } of board.drafts) weights[index] = weight;
+  const median = weights.sort()[(weights.length - 1) >> 1] ?? 0;
+  const beganOutside = board.open.filter((host) => excessOf(host, host.before.load) > 0);
+  const budget = 1.05 * lowerBoundOn(board)((host) => host.band) + median * beganOutside.length;
+  return { piles: pilesOn(board), tolerance, median, budget };
+}
+
+/** Says whether the best keeps every promise. */
+function keepBest(board: Board, goal: Goal, turns: number): boolean {
+  const { piles, tolerance, budget } = goal;
+  const restart = bookmark(board.drafts);
   let best = { total: Infinity, restore: restart };
   for (let turn = 0; turn < turns; turn++) {
     restart();
-    attempt(board, piles, tolerance, turn);
-    const copied = sumBy(drafts, (draft) => draft.copies * draft.weight);
-    const [balanced, cheap] = [!open.some(isOutside), copied <= budget];
-    if (cheap && isFlawless(board, piles)) return;
-    const total = copied + score.burden() + (balanced ? 0 : budget) + (cheap ? 0 : budget / 4);
-    if (total < best.total) best = { total, restore: bookmark(drafts) };
+    if (attempt(board, goal, turn)) return true;
+    const copied = copiedOn(board);
+    const burden = scoreOf(board, piles, tolerance, true).burden();
+    const total = copied + burden + (board.open.some(isOutside) ? budget : 0) + (copied > budget ? budget / 4 : 0);
+    if (total < best.total) best = { total, restore: bookmark(board.drafts) };
   }
   best.restore();
+  return false;
 }
 
-function attempt(board: Board, piles: Piles, tolerance: number, turn: number): void {
+/** Says whether it keeps every promise. */
+function attempt(board: Board, { piles, tolerance, median, budget }: Goal, turn: number): boolean {
   const { open, drafts } = board;
   const { lump, tidy } = present(STYLES[turn]);
   const dice = diceOf(turn);
   const share = meanBy(open, (host) => host.band.share);
-  const [lumps, rest] = partition(drafts, (draft) => draft.weight > lump * share);
-  const offer = { drafts: lumps.concat(dice.shuffle(rest)), overshoot: medianOf(drafts), admits: isUseful };
+  const lumps = drafts.filter(({ weight }) => weight > lump * share).sort(largestFirst);
+  const rest = lumps.length > 0 ? drafts.filter(({ weight }) => !(weight > lump * share)) : drafts;
+  const offer = { drafts: lumps.concat(dice.shuffle(rest)), overshoot: median, admits: isUseful };
 
   unstack(board, lumps);
-  const copies = drafts.filter(isCopied);
-  sweep(open, { drafts: dice.shuffle(copies), overshoot: Infinity, admits: isFree });
+  sweep(open, { drafts: dice.shuffle(drafts.filter(isCopied)), overshoot: Infinity, admits: isFree });
   if (tidy) sweep(open, { ...offer, admits: isTidy(piles) });
   sweep(open, offer);
-  sweep(open, { ...offer, drafts: drafts.toReversed(), overshoot: Infinity });
+  if (open.some(isOutside))
+    sweep(open, { ...offer, drafts: drafts.toSorted(largestFirst).reverse(), overshoot: Infinity });
   relay(open, offer.drafts);
 
+  const isKept = () => !open.some(isAmiss) && copiedOn(board) <= budget && piles.count() === 0;
+  // Among very many partitions the sweeps find close fits, which leaves a search nothing to save.
+  if (drafts.length > SHAKES && isKept()) return true;
   const score = scoreOf(board, piles, tolerance, tidy);
-  descend(board, piles, score);
-  // Among very many partitions the sweeps find close fits, which leaves a shake nothing to save.
-  if (drafts.length > SHAKES && isFlawless(board, piles)) return;
+  const sorted = { ...board, drafts: drafts.toSorted(largestFirst) };
+  descend(sorted, piles, score);
   shake(board, piles, score, dice, Math.min(SHAKES, 200 * drafts.length));
-  descend(board, piles, score);
+  descend(sorted, piles, score);
+  return isKept();
 }
-
-const isFlawless = ({ open }: Board, piles: Piles): boolean => !open.some(isAmiss) && piles.count() === 0;
-
-const medianOf = (sorted: readonly Draft[]): number => sorted[sorted.length >> 1]?.weight ?? 0;
 
 /** Returns a function that puts every draft back where it is now. */
 function bookmark(drafts: readonly Draft[]): () => void {

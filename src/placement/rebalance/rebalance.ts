@@ -16,11 +16,11 @@
  */
 import type { BrokerId, Replicas } from '../../domain/cluster.ts';
 import { present } from '../../domain/errors.ts';
-import { assign, type Board, boardOf, type Host, idsOf, sortHosts, type Unit } from '../board.ts';
+import { assign, type Board, boardOf, type Host, idOf, idsOf, sortFew, type Unit } from '../board.ts';
 import { withEvenLeaders } from '../leaders.ts';
 import type { Piece, Site } from '../model.ts';
-import { excessOf, isOutside, setBands, type Terrain } from './bands.ts';
-import { lowerBound } from './bound.ts';
+import { excessOf, isOutside, reachedBy, setBands, type Terrain } from './bands.ts';
+import { lowerBoundOn } from './bound.ts';
 import { level } from './level.ts';
 import { type Obstacle, obstaclesIn } from './obstacles.ts';
 import { repairRacks } from './racks.ts';
@@ -31,9 +31,11 @@ export type Rebalance = {
   /** What the bands and the bound are measured in. Partitions that are all one size balance by count. */
   unit: Unit;
   /** One for each open site, by id. */
-  bands: { id: BrokerId; share: number; low: number; high: number }[];
+  bands: { id: BrokerId; share: number; low: number; high: number; fairReplicas: number }[];
   /** No plan that spreads racks as widely, and brings every broker as near to its band, can copy less. */
   lowerBound: number;
+  /** The same for a plan that brings every broker into its band, which is more only if this one does not. */
+  boundToBands: number;
   obstacles: Obstacle[];
 };
 
@@ -61,12 +63,13 @@ export function rebalance(
     copyOnto(board, next);
   }
 
-  const reached = ({ band, load }: Host) => ({ low: Math.min(band.low, load), high: Math.max(band.high, load) });
+  const boundFor = lowerBoundOn(board);
   return {
     targets: withEvenLeaders(board, () => true),
     unit,
-    bands: board.open.map(({ id, band: { share, low, high } }) => ({ id, share, low, high })),
-    lowerBound: lowerBound(board, reached),
+    bands: board.open.map(({ id, band: { hasGiant, ...band } }) => ({ id, ...band })),
+    lowerBound: boundFor(reachedBy),
+    boundToBands: boundFor((host) => host.band),
     obstacles: obstaclesIn(round.terrain, tolerance, grace),
   };
 }
@@ -80,14 +83,14 @@ function unitFor(fixed: readonly Piece[], movable: readonly Piece[]): Unit {
 function improve(board: Board, tolerance: number, grace: number): Round {
   const { open, drafts } = board;
   // A run reorders replicas for their leaders, which must not change what the next run copies.
-  drafts.forEach(sortHosts);
+  for (const { hosts } of drafts) sortFew(hosts, idOf);
 
   const repaired = repairRacks(board);
   const terrain = setBands(board, tolerance);
   const isWorthIt = (excessLeft: (host: Host) => number) =>
     repaired || open.some((host) => excessOf(host, host.before.load) - excessLeft(host) > grace * host.band.share);
 
-  if (isWorthIt(() => 0)) level(board, tolerance);
+  if (isWorthIt(() => 0)) level(board, tolerance, grace);
   if (!isWorthIt((host) => excessOf(host, host.load))) {
     for (const draft of drafts) assign(draft, draft.before);
     return { terrain, settled: true };

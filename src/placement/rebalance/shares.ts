@@ -18,15 +18,19 @@ type Inlet = { readonly basin: Basin; readonly least: number; readonly most: num
 
 export function streamsOf(drafts: readonly Draft[], isHeld: (draft: Draft, host: Host) => boolean): Stream[] {
   const streams = new Map<string, Stream>();
+  let last: Stream | undefined;
   for (const draft of drafts) {
     const held = draft.hosts.filter((host) => isHeld(draft, host));
     const free = draft.hosts.length - held.length;
     if (free === 0) continue;
     const spread = spreadOf(draft.hosts);
-    const key = held.reduce((text, host) => `${text} ${host.state} ${host.rack}`, `${free} ${spread}`);
-    const stream = entry(streams, key, () => ({ held, free, spread, weight: 0, partitions: 0 }));
-    stream.weight += draft.weight;
-    stream.partitions++;
+    // Neighbours are nearly always alike, which saves making a key.
+    if (!last || held.length + last.held.length > 0 || free !== last.free || spread !== last.spread) {
+      const key = held.reduce((text, host) => `${text} ${host.state} ${host.rack}`, `${free} ${spread}`);
+      last = entry(streams, key, () => ({ held, free, spread, weight: 0, partitions: 0 }));
+    }
+    last.weight += draft.weight;
+    last.partitions++;
   }
   // In an order of their own, so that no share depends on the order in which the pieces came.
   return [...streams.keys()].sort().map((key) => present(streams.get(key)));

@@ -3,7 +3,7 @@
  * of every size. A byte that goes from above one band to below another does the work of two, so those go first.
  * Only then do hosts inside their bands give or take, the least central first.
  */
-import { type Draft, type Host, isCopy, mayShift, shift } from '../board.ts';
+import { type Draft, type Host, isCopy, mayShift, shift, sortFew } from '../board.ts';
 import type { Piles } from './blemishes.ts';
 
 /** How far into its band a host will go, as a giver and as a taker: 0 is the near edge, and 1 the far one. */
@@ -32,25 +32,34 @@ export function sweep(open: readonly Host[], offer: Offer): void {
 function pass(open: readonly Host[], { drafts, overshoot, admits }: Offer, [giver, taker]: Depths): void {
   const surplus = ({ load, band }: Host) => load - band.high + giver * (band.high - band.low);
   const lack = ({ load, band }: Host) => band.low - load + taker * (band.high - band.low);
-  const neediestFirst = (hosts: readonly Host[]) =>
-    hosts.filter((host) => lack(host) > 0).sort((a, b) => lack(b) - lack(a));
+  const gives = (host: Host, weight: number) =>
+    surplus(host) > 0 && weight <= surplus(host) + overshoot && host.load - weight >= host.band.low;
+  const takes = (host: Host, weight: number) =>
+    weight <= lack(host) + overshoot && host.load + weight <= host.band.high;
 
   let givers = open.filter((host) => surplus(host) > 0).length;
-  let takers = neediestFirst(open);
+  const takers = open.filter((host) => lack(host) > 0).sort((a, b) => lack(b) - lack(a));
+  /** Keeps the neediest first, after this one has gained. */
+  function demote(host: Host) {
+    let at = takers.indexOf(host);
+    for (let next = takers[at + 1]; next && lack(next) > lack(host); next = takers[++at + 1]) takers[at] = next;
+    takers[at] = host;
+    if (lack(host) <= 0) takers.pop();
+  }
+
   for (const draft of drafts) {
     if (givers === 0 || takers.length === 0) return;
     const { weight } = draft;
-    const gives = (host: Host) =>
-      surplus(host) > 0 && weight <= surplus(host) + overshoot && host.load - weight >= host.band.low;
-    const takes = (host: Host) => weight <= lack(host) + overshoot && host.load + weight <= host.band.high;
-    if (!draft.hosts.some(gives)) continue;
+    if (!draft.hosts.some((host) => gives(host, weight))) continue;
 
-    for (const from of draft.hosts.filter(gives).sort((a, b) => surplus(b) - surplus(a))) {
-      const to = takers.find((host) => takes(host) && mayShift(draft, from, host) && admits(draft, from, host));
+    const offering = draft.hosts.filter((host) => gives(host, weight));
+    sortFew(offering, (host) => -surplus(host));
+    for (const from of offering) {
+      const to = takers.find((host) => takes(host, weight) && mayShift(draft, from, host) && admits(draft, from, host));
       if (!to) continue;
       shift(draft, from, to);
       if (surplus(from) <= 0) givers--;
-      takers = neediestFirst(takers);
+      demote(to);
     }
   }
 }

@@ -1,0 +1,69 @@
+/**
+ * The last resort, for a plan that copies too much or has blemishes. Every rule has a fine, and a shift is made if it
+ * lowers the fines in all. Where none does, the broken rule's fine rises until breaking another is cheaper, and that
+ * one is mended in its turn. So the search walks through worse plans, along chains too long to find by chance.
+ */
+import { sumBy } from 'es-toolkit';
+import { type Board, type Host, mayShift, shift } from '../board.ts';
+import { diceOf } from '../dice.ts';
+import type { Span } from './bands.ts';
+import type { Piles } from './blemishes.ts';
+import { type Breach, type Fines, finesOn } from './fines.ts';
+import type { Shift } from './shelves.ts';
+
+/** Effort is counted in shifts weighed, never in time, so that a slow machine makes the same plan. */
+const EFFORT = { most: 3_000_000, perPartition: 10_000 };
+const SAMPLES = 60;
+const RISE = 1.2;
+const RUNAWAY = 1e100;
+
+/**
+ * Leaves every host in its span, where it must begin. Ends with the least copying over the budget that it found, and
+ * then the fewest blemishes, so never worse than it began.
+ */
+export function insist(board: Board, piles: Piles, budget: number, spanOf: (host: Host) => Span): void {
+  let effort = Math.min(EFFORT.most, EFFORT.perPartition * board.drafts.length);
+  const dice = diceOf(0);
+  while (effort > 0) effort = search(finesOn(board, piles, spanOf, dice), budget, effort);
+}
+
+/** Returns the effort that is left for a fresh start, once a fine has run away. */
+function search(fines: Fines, budget: number, allowed: number): number {
+  const sinceBest: Shift[] = [];
+  let best = { over: Infinity, blemishes: Infinity };
+  let effort = allowed;
+  for (let highest = 0; effort > 0 && highest < RUNAWAY; ) {
+    let breaches = fines.outside();
+    if (breaches.length === 0) {
+      const [over, blemished] = [Math.max(0, fines.copied() - budget), fines.blemished()];
+      const blemishes = sumBy(blemished, (breach) => breach.replicas);
+      if (over < best.over || (over === best.over && blemishes < best.blemishes)) {
+        best = { over, blemishes };
+        sinceBest.length = 0;
+      }
+      breaches = over > 0 ? [fines.overspent] : blemished;
+      if (breaches.length === 0) return 0;
+    }
+    for (const breach of breaches) {
+      const remedy = bestRemedy(breach, fines);
+      if (remedy) sinceBest.push(remedy);
+      if (remedy) fines.make(remedy);
+      else breach.fine.amount *= RISE;
+      highest = Math.max(highest, breach.fine.amount);
+    }
+    effort -= SAMPLES * breaches.length;
+  }
+  for (const { draft, from, to } of sinceBest.reverse()) shift(draft, to, from);
+  return effort;
+}
+
+function bestRemedy({ draw }: Breach, fines: Fines): Shift | undefined {
+  let best: Shift | undefined;
+  let least = 0;
+  for (let left = SAMPLES; left > 0; left--) {
+    const drawn = draw();
+    const change = drawn && mayShift(drawn.draft, drawn.from, drawn.to) ? fines.change(drawn) : 0;
+    if (change < least) [best, least] = [drawn, change];
+  }
+  return best;
+}
