@@ -11,7 +11,9 @@ import type { Task } from '../steps/plan.ts';
 type Readers = Answer<readonly Reader[]> | undefined;
 
 const READERS_PATIENCE_MS = 30 * 60_000;
-const STREAMS_TOPIC = /-(changelog|repartition|subscription-(registration|response)(-\d+)?-topic)$/;
+/** The topics of a foreign-key join are in lower case if the join has a name, and otherwise in capitals with a number. */
+const STREAMS_TOPIC =
+  /-(changelog|repartition|subscription-(registration|response)-topic|SUBSCRIPTION-(REGISTRATION|RESPONSE)-\d+-topic)$/;
 
 export function growthSteps(topic: string, from: Replicas[], added: Replicas[]): Step[] {
   if (added.length === 0) return [];
