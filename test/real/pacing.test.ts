@@ -22,13 +22,13 @@ const factorOf = async (topic) => (await replicasOf(topic))[0].length;
 it("starts at its time, rests between batches with the groups' lag, and starts nothing after until=", async () => {
   const { steward, begin, onCard, inThread, summaryOf } = await stage([
     light('timed-1', [1, 2]),
-    heavy('timed-2', [1, 2]),
+    { name: 'timed-2', assignment: [[1, 2]], bytes: MB },
   ]);
   await expect
     .poll(() => kafka.commit([{ group: 'timed', topic: 'timed-1', partition: 0, offset: '0' }]), { timeout: 60_000 })
     .toEqual([]);
   await steward.serve();
-  const card = await begin('scale timed-* replicas=3 at=12s until=30s pause=1h');
+  const card = await begin('scale timed-* replicas=3 at=8s until=20s pause=1h');
   await onCard(card, /Waiting for its start time/);
   expect(await factorOf('timed-1')).toBe(2);
   await inThread(card, /Canary over: 1 of 2 topics done. Lag in records: timed 2 → 2/);

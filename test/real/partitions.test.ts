@@ -30,7 +30,8 @@ it('moves no replica until live groups of both protocols have taken up the new p
   ]);
   onTestFinished(() => modern.end());
   await Promise.all([startReader('classic', 'awaited'), steward.serve()]);
-  await soon(() => membersOf('modern')).toEqual([new Map([['awaited', [0, 1]]])]);
+  for (const group of ['classic', 'modern'])
+    await soon(() => membersOf(group)).toEqual([new Map([['awaited', [0, 1]]])]);
   // Kafka hands new partitions out itself under the new protocol, but only to a member that answers.
   modern.signal('SIGSTOP');
 
