@@ -1,21 +1,26 @@
 import { defineConfig } from 'vitest/config';
 
+/** One Kafka cluster, shared by every file of the folder, one file at a time. */
+const onRealKafka = (name: string, groupOrder: number) => ({
+  test: {
+    name,
+    include: [`test/${name}/**/*.test.ts`],
+    isolate: false,
+    fileParallelism: false,
+    sequence: { groupOrder },
+    testTimeout: 180_000,
+    hookTimeout: 240_000,
+  },
+});
+
 export default defineConfig({
   test: {
     projects: [
-      { test: { name: 'quick', include: ['test/**/*.test.ts'], exclude: ['test/real/**'], testTimeout: 60_000 } },
       {
-        // One Kafka cluster, shared by every file, one file at a time.
-        test: {
-          name: 'real',
-          include: ['test/real/**/*.test.ts'],
-          isolate: false,
-          fileParallelism: false,
-          sequence: { groupOrder: 1 },
-          testTimeout: 180_000,
-          hookTimeout: 240_000,
-        },
+        test: { name: 'quick', include: ['test/**/*.test.ts'], exclude: ['test/{real,slow}/**'], testTimeout: 60_000 },
       },
+      onRealKafka('real', 1),
+      onRealKafka('slow', 2),
     ],
   },
 });

@@ -14,8 +14,13 @@ export const DEFAULT_KAFKA_VERSION = '4.4.0';
 export const KAFKA_VERSION = process.env.KAFKA_VERSION ?? DEFAULT_KAFKA_VERSION;
 
 /** The folder of Apache Kafka's jars, fetched on first use. */
-export async function kafkaJars(version = KAFKA_VERSION): Promise<string> {
-  const jars = join(CACHE, `kafka-${version}`);
+export const kafkaJars = (version = KAFKA_VERSION) => jarsOf('kafka', ['kafka_2.13', 'kafka-tools'], version);
+
+/** What a Kafka Streams application needs. It is large, and only the slow tests want it. */
+export const streamsJars = () => jarsOf('streams', ['kafka-streams'], KAFKA_VERSION);
+
+async function jarsOf(name: string, artifacts: readonly string[], version: string): Promise<string> {
+  const jars = join(CACHE, `${name}-${version}`);
   if (existsSync(jars)) return jars;
 
   console.log(`Fetching Apache Kafka ${version} with Maven into ${jars}`);
@@ -23,7 +28,7 @@ export async function kafkaJars(version = KAFKA_VERSION): Promise<string> {
   // Renamed only when whole, so that an interrupted download is never taken for the cache.
   const cwd = await mkdtemp(join(CACHE, 'fetch-'));
   try {
-    await writeFile(join(cwd, 'pom.xml'), pom(version));
+    await writeFile(join(cwd, 'pom.xml'), pom(artifacts, version));
     await execa('mvn', ['--batch-mode', '--quiet', COPY_DEPENDENCIES, ...COPY_OPTIONS], { cwd });
     await rename(join(cwd, 'jars'), jars);
   } catch (error) {
@@ -38,12 +43,11 @@ export async function kafkaJars(version = KAFKA_VERSION): Promise<string> {
 const dependency = (group: string, artifact: string, version: string) =>
   `<dependency><groupId>${group}</groupId><artifactId>${artifact}</artifactId><version>${version}</version></dependency>`;
 
-const pom = (version: string) => `<project>
+const pom = (artifacts: readonly string[], version: string) => `<project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>steward</groupId><artifactId>sandbox</artifactId><version>0</version>
   <dependencies>
-    ${dependency('org.apache.kafka', 'kafka_2.13', version)}
-    ${dependency('org.apache.kafka', 'kafka-tools', version)}
+    ${artifacts.map((artifact) => dependency('org.apache.kafka', artifact, version)).join('')}
     ${dependency('org.slf4j', 'slf4j-simple', '1.7.36')}
   </dependencies>
 </project>`;
