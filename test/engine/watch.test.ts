@@ -282,6 +282,15 @@ it('a throttle with nothing moving is reported, with a button that clears it', a
   expect(world.alerts()).toEqual([expect.stringMatching(/^Cleared/)]);
 });
 
+it('a throttle stays reported while its broker is away, but not once that broker is retired', async () => {
+  const world = await watched();
+  for (const broker of [3, 6]) world.cluster.brokers.get(broker).settings[RATES.leader] = '1000';
+  await world.runFor(11 * MINUTE);
+  for (const broker of [3, 6]) world.cluster.kill(broker);
+  await world.runFor(2 * MINUTE);
+  expect(world.text()).toMatch(/1 problem left\nBroker 3 has.*\nCleared: Broker 6 has/);
+});
+
 describe('snooze', () => {
   async function alerted() {
     const world = await watched();

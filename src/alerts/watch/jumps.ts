@@ -14,7 +14,8 @@ export const jumpRule = (
   name: kind,
   sees: ({ readers }) => readers !== undefined,
   find: (scene, { readings }) =>
-    [...readings.values()].flatMap((reading) => {
+    // Only a second look at the groups can confirm a jump.
+    (scene.readers ? [...readings.values()] : []).flatMap((reading) => {
       const jumps = reading.positions
         .flatMap(({ partition, jump }) => (jump?.kind === kind ? { ...jump, partition } : []))
         .filter((jump) => scene.topics.get(reading.topic)?.id === reading.topicId && counts(reading, jump, scene));

@@ -1,5 +1,5 @@
 import type { Layout, Resource } from '../../domain/cluster.ts';
-import { brokerResource, ownValue, resourceKey, topicResource } from '../../domain/seen.ts';
+import { brokerResource, isRegistered, ownValue, resourceKey, topicResource, topicsOn } from '../../domain/seen.ts';
 import { entryKey, THROTTLE_KEYS } from '../../domain/throttle.ts';
 import type { Found, Scene, WatchRule } from './rule.ts';
 
@@ -13,8 +13,13 @@ export const throttleHolders = ({ topics, brokers }: Layout): Resource[] => [
 
 export const leftThrottle = {
   name: 'left-throttle',
-  sees: ({ moves, settings, topics }, { subject, topic }) =>
-    (topic !== undefined && !topics.has(topic)) || (moves?.length === 0 && settings.get(subject)?.ok === true),
+  sees(scene, { subject, topic }) {
+    if (scene.settings.get(subject)?.ok) return scene.moves?.length === 0;
+    if (topic !== undefined) return !scene.topics.has(topic);
+    // A broker that is away returns with its rate, unless it has been emptied and retired.
+    const broker = Number(subject.split(':')[1]);
+    return !isRegistered(scene, broker) && topicsOn(scene, [broker]).length === 0;
+  },
   find(scene: Scene): Found[] {
     if (scene.moves?.length !== 0) return [];
     const ours = new Set(scene.ledger.filter(({ found }) => found === null).map(entryKey));
