@@ -17,11 +17,11 @@ import {
 /** A live consumer's commit trails its reading, and so can trail retention. */
 const STRANDED_AFTER_MS = 25_000;
 
-function offsetsWhere({ readers, bounds }: Scene, test: (at: Offset & Bounds, group: string) => boolean) {
+function offsetsWhere({ readers, bounds }: Scene, test: (at: Offset, log: Bounds, group: string) => boolean) {
   return committedByTopic(readers).flatMap(({ group, topic, offsets }) => {
     const wrong = offsets.flatMap((offset) => {
       const log = bounds.get(partitionKey(offset));
-      return log && test({ ...offset, ...log }, group) ? { ...offset, ...log } : [];
+      return log && test(offset, log, group) ? { ...offset, ...log } : [];
     });
     return wrong.length > 0 ? { group, topic, wrong, subject: readingKey({ group, topic }) } : [];
   });
@@ -39,7 +39,7 @@ export const pastEnd = {
   name: 'past-end',
   sees,
   find: (scene: Scene): Found[] =>
-    offsetsWhere(scene, ({ offset, end }) => BigInt(offset) > end).map(({ group, topic, wrong, subject }) => {
+    offsetsWhere(scene, ({ offset }, { end }) => BigInt(offset) > end).map(({ group, topic, wrong, subject }) => {
       const places = eachPartition(wrong, ({ offset, end }) => `at ${offset}, where the log ends at ${end},`);
       const text = `${groupName(group)} is past the end of ${topic}: ${places}. It shows no lag, and can skip what is written up to there.`;
       return { subject, topic, text, afterMs: CONFIRM_MS };
@@ -55,7 +55,7 @@ export const beforeStart = {
       past?.readings
         .get(readingKey({ group, topic }))
         ?.positions.some((known) => known.partition === partition && known.stranded === 'by-job');
-    const stranded = offsetsWhere(scene, (at, group) => isStranded(at.offset, at) && !accepted(at, group));
+    const stranded = offsetsWhere(scene, (at, log, group) => isStranded(at.offset, log) && !accepted(at, group));
     return stranded.map(({ group, topic, wrong, subject }) => {
       const lost = eachPartition(wrong, ({ offset, start }) => recordRange(BigInt(offset), start));
       const text = `${groupName(group)} is before the start of ${topic}. Deleted before it got there: ${lost}.`;

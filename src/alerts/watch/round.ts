@@ -9,8 +9,8 @@ import { RULES } from './rules.ts';
 import { followTopics } from './topics.ts';
 
 export const SHORTEST_PERIOD_MS = 10_000;
-/** For each partition and committed offset, so that a round's work stays a small share of a core. */
-const PERIOD_MS_EACH = 3;
+/** For each thousand partitions and committed offsets, so that watching stays a small share of a core. */
+const LONGER_BY_MS = 5000;
 /** After a round this late, a problem seen before and after may be two brief ones. */
 const LATE_MS = 60_000;
 
@@ -35,7 +35,7 @@ export function nextMemory(memory: Memory, scene: Scene, { deeds, ...given }: Gi
   const size =
     sumBy([...scene.topics.values()], ({ partitions }) => partitions.length) +
     sumBy(scene.readers ?? [], ({ committed }) => committed.length);
-  const nextAt = now + Math.max(SHORTEST_PERIOD_MS, size * PERIOD_MS_EACH);
+  const nextAt = now + SHORTEST_PERIOD_MS + Math.floor(size / 1000) * LONGER_BY_MS;
   const groupsAt = scene.readers ? now : round.groupsAt;
   return {
     ...past,
