@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Config } from './config/config.ts';
 import type { Cluster, Log } from './engine/ports.ts';
 
@@ -30,6 +31,7 @@ export function connectLazily(config: Config, log: Log) {
     store: closing(async () => (await import('./redis/store.ts')).openStore(config.redis)),
     queues: closing(async () => (await import('./redis/queues.ts')).openQueues(config.redis, log)),
     now: Date.now,
+    wait: sleep,
     log,
     close: () => Promise.all(opened.map((resource) => resource.close())),
   };

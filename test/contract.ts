@@ -1,3 +1,4 @@
+import { pick } from 'es-toolkit';
 import { afterEach, beforeEach, describe, expect, it } from 'vitest';
 import type { Kafka } from '../src/domain/kafka.ts';
 
@@ -148,7 +149,7 @@ export function kafkaContract(getHarness: () => Harness | Promise<Harness>) {
           [2, 1],
           [3, 4],
         ],
-        settings: { 'retention.ms': '5000000' },
+        settings: { 'retention.ms': '5000000', 'retention.bytes': '9000000' },
       };
       const idNow = async () => (await kafka.layout([topic])).topics.get(topic)?.id;
       undo.push(() => harness.deleteTopic(topic));
@@ -162,11 +163,11 @@ export function kafkaContract(getHarness: () => Harness | Promise<Harness>) {
 
       const id = await idNow();
       expect(await kafka.allowsDeletion()).toBe(true);
-      expect((await settingsOf(topicOf(topic)))['retention.ms']).toEqual({
-        value: '5000000',
-        own: true,
-        beneath: '604800000',
+      expect(pick(await settingsOf(topicOf(topic)), Object.keys(spec.settings))).toEqual({
+        'retention.ms': { value: '5000000', own: true },
+        'retention.bytes': { value: '9000000', own: true, beneath: '-1' },
       });
+      expect((await settingsOf(brokerOf(1), ['log.retention.hours']))['log.retention.hours'].value).toBe('168');
       expect(await kafka.deleteTopic([{ topic, id }])).toEqual([]);
       expect(await kafka.createTopic([spec])).toEqual([]);
       expect(await kafka.deleteTopic([{ topic, id }])).toEqual([]);

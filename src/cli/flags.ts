@@ -9,7 +9,7 @@ const FLAGS = {
   confirm: {
     type: 'string',
     form: 'TEXT',
-    help: 'approve only if the plan is for this: topic:partitions, or cluster:topics:partitions',
+    help: 'approve if the plan is for this, as one that deletes data must be: topic:partitions, or cluster:topics:partitions',
   },
   'dry-run': { type: 'boolean', help: 'plan only' },
   out: {

@@ -1,32 +1,32 @@
 import { Refusal } from '../domain/errors.ts';
-import type { Plan } from '../steps/plan.ts';
+import type { Job } from '../domain/job.ts';
+import { tidy } from '../operations/words.ts';
+import { confirmationOf, type Plan } from '../steps/plan.ts';
 import type { Flags } from './flags.ts';
 
 const atKeyboard = () => process.stdin.isTTY && process.stderr.isTTY;
 
-/** What a plan is for, in a form that is hard to type by habit. */
-function confirmationOf({ tasks }: Plan, cluster: string): string {
-  const partitions = tasks.map(
-    ({ steps }) =>
-      steps.flatMap((step) => ('from' in step && Array.isArray(step.from) ? step.from.length : []))[0] ?? 0,
-  );
-  const total = partitions.reduce((sum, count) => sum + count, 0);
-  return tasks.length === 1 ? `${tasks[0]?.name ?? ''}:${total}` : `${cluster}:${tasks.length}:${total}`;
-}
-
-export async function askToApprove(flags: Flags, plan: Plan, cluster: string): Promise<boolean> {
+export async function askToApprove(flags: Flags, plan: Plan, { cluster, confirm: mustType }: Job): Promise<boolean> {
   if (flags.confirm !== undefined) {
-    const expected = confirmationOf(plan, cluster);
-    if (flags.confirm.trim() === expected) return true;
+    const expected = confirmationOf(plan.tasks, cluster);
+    if (tidy(flags.confirm) === expected) return true;
     throw new Refusal(`--confirm does not match this plan, which is for ${expected}. Nothing was changed.`);
   }
-  if (flags.yes) return true;
-  if (!atKeyboard())
+  if (flags.yes && mustType === undefined) return true;
+  if (mustType !== undefined && (flags.yes || !atKeyboard())) {
+    throw new Refusal(`This plan deletes data for good, so it needs --confirm ${mustType}. Nothing was changed.`);
+  }
+  if (!atKeyboard()) {
     throw new Refusal(
       'There is no terminal to ask in. Pass --yes to approve, or --dry-run to only plan. Nothing was changed.',
     );
-  const { confirm } = await import('@clack/prompts');
-  return (await confirm({ message: 'Run this plan?', initialValue: false, output: process.stderr })) === true;
+  }
+  const { confirm, text } = await import('@clack/prompts');
+  const output = process.stderr;
+  if (mustType === undefined)
+    return (await confirm({ message: 'Run this plan?', initialValue: false, output })) === true;
+  const typed = await text({ message: `This cannot be undone. Type ${mustType} to run it.`, output });
+  return typeof typed === 'string' && tidy(typed) === mustType;
 }
 
 export async function askWhatToInterrupt(): Promise<'cancel' | 'leave' | 'stay'> {

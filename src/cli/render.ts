@@ -27,7 +27,10 @@ export const renderParts = (parts: readonly Part[], stream: Stream): string =>
 
 /** Buttons become the commands that they stand for. */
 export function print({ title, parts, actions = [], footer }: View, stream: Stream): void {
-  const commands = actions.map(({ label, words }) => [`  ${label}`, `steward ${words.replace(/ plan=\w+$/, '')}`]);
+  const commands = actions.map(({ label, words, ask }) => [
+    `  ${label}`,
+    `steward ${words.replace(/ plan=\w+$/, '').replace(/\S*[*?]\S*/g, "'$&'")}${ask ? ` --confirm ${ask.expect}` : ''}`,
+  ]);
   const small = [footer ?? [], alignTable(commands)].flat().join('\n');
   const pieces = [
     title && styled(stream, 'bold', title),

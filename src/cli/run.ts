@@ -24,9 +24,12 @@ export type Terminal = {
 
 const actor = () => `cli:${userInfo().username}`;
 
+const withConfirmation = (words: string, confirm: string | undefined) =>
+  confirm !== undefined && /^approve /i.test(words) ? `${words} confirm=${confirm}` : words;
+
 /** Runs one command, and returns the exit status. */
 export async function runCommand(terminal: Terminal, words: string, flags: Flags): Promise<number> {
-  const reply = await terminal.service.ask(words, {
+  const reply = await terminal.service.ask(withConfirmation(words, flags.confirm), {
     actor: actor(),
     dryRun: flags['dry-run'] ?? flags.from !== undefined,
   });
@@ -65,13 +68,13 @@ async function runPlan(
   let approved = false;
   try {
     await save();
-    approved = await askToApprove(flags, plan, job.cluster);
+    approved = await askToApprove(flags, plan, job);
   } finally {
     if (!approved) await service.discard(job.id, 'it was not approved at the terminal');
   }
   if (approved) {
     await service.shown(job.id);
-    await service.ask(`approve ${job.id} plan=${job.planHash}`, { actor: actor() });
+    await service.ask(withConfirmation(`approve ${job.id} plan=${job.planHash}`, job.confirm), { actor: actor() });
   }
   return seeThrough(terminal, await (await terminal.store()).job(job.id), false, flags);
 }

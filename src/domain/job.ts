@@ -60,6 +60,8 @@ const Work = z.object({
   aside: z.array(Run),
   /** The places of further runs that are set aside and stored singly, by the brokers that they wait for. */
   shelves: z.record(z.string(), z.object({ start: z.int(), end: z.int() })).optional(),
+  /** Tasks that were stopped during the grace period. */
+  spared: z.array(z.int()).optional(),
   restUntil: z.number().optional(),
   /** Of the finished tasks: what they copied, and what was planned for them. */
   copiedBytes: z.number(),
@@ -112,6 +114,12 @@ export const Job = z.object({
   title: z.string(),
   reason: z.string().optional(),
   planHash: z.string(),
+  /** What its approver must type, if it destroys data. */
+  confirm: z.string().optional(),
+  /** Nothing that it does can be undone. */
+  final: z.boolean().optional(),
+  /** What it does to a topic, if not just change it. */
+  verb: z.string().optional(),
   pacing: Pacing,
   totals: z.object({
     tasks: z.int(),
@@ -157,6 +165,13 @@ export const hasEnded = ({ state }: Job): boolean => state === 'done' || state =
 
 /** Approved and not yet ended: the reconciler's business. */
 export const isOpen = (job: Job): boolean => !awaitsApproval(job) && !hasEnded(job);
+
+/** It lasts until the first batch opens, however long a pause or a closed window puts that off. */
+export const isInGrace = ({ pacing, state, startedAt, work }: Job): boolean =>
+  pacing.graceMs !== undefined &&
+  startedAt !== undefined &&
+  work.batches === 0 &&
+  (state === 'running' || state === 'paused');
 
 export const succeeded = (job: Job): boolean =>
   job.state === 'done' && job.tally.done === job.totals.tasks && job.totals.blocked === 0 && !job.followUp;

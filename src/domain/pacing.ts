@@ -13,6 +13,8 @@ export const Pacing = z.object({
   canary: z.int(),
   batch: z.int(),
   pauseMs: z.number(),
+  /** For a plan that destroys data: the wait between its start and its first write. */
+  graceMs: z.number().optional(),
   at: z.number().optional(),
   until: z.number().optional(),
   window: Window.optional(),

@@ -5,6 +5,7 @@ import { byName } from './names.ts';
 import {
   brokerResource,
   partitionBytes,
+  type Reader,
   replicasOf,
   resourceKey,
   type Seen,
@@ -23,6 +24,15 @@ export const Snapshot = z.object({
   brokers: z.array(z.object({ id: z.int(), rack: z.string().optional(), settings: Values.optional() })),
   topics: z.array(z.object({ name: z.string(), id: z.string(), settings: Values.optional() })),
   partitions: z.array(z.object({ topic: z.string(), partition: z.int(), replicas: Replicas, bytes: z.number() })),
+  /** The offsets on those topics, for a job that may take them away. */
+  groups: z
+    .array(
+      z.object({
+        id: z.string(),
+        offsets: z.array(z.object({ topic: z.string(), partition: z.int(), offset: z.string() })),
+      }),
+    )
+    .optional(),
 });
 export type Snapshot = z.infer<typeof Snapshot>;
 
@@ -59,4 +69,11 @@ export function snapshotOf(
       })),
     ),
   };
+}
+
+export function offsetsOn(readers: readonly Reader[], topics: readonly string[]): NonNullable<Snapshot['groups']> {
+  const wanted = new Set(topics);
+  return readers
+    .map(({ id, committed }) => ({ id, offsets: committed.filter(({ topic }) => wanted.has(topic)) }))
+    .filter(({ offsets }) => offsets.length > 0);
 }

@@ -8,16 +8,29 @@ const CLOCK = new RegExp(`^${TIME}$`, 'i');
 const STAMP = new RegExp(String.raw`^(\d{4}-\d\d-\d\d)(?:[T ]${TIME})?$`, 'i');
 
 /** A later instant as people type it: a date and time, the next time that a clock shows, or a wait from now. */
-export function parseLaterTime(text: string, zone: string, now: number): number {
+export const parseLaterTime = (text: string, zone: string, now: number): number =>
+  parseTime(text.replace(/^(in |\+)/i, ''), zone, now, 1);
+
+/** An earlier one: a date and time, the last time that a clock showed, or an age. */
+export function parseEarlierTime(text: string, zone: string, now: number): number {
+  const time = parseTime(text.replace(/^-| ago$/i, ''), zone, now, -1);
+  if (time > now) throw new Refusal(`that is ${showTime(time, zone)}, which is still to come`);
+  return time;
+}
+
+function parseTime(text: string, zone: string, now: number, direction: 1 | -1): number {
   if (/^now$/i.test(text)) return now;
-  const wait = text.replace(/^(in |\+)/i, '');
-  if (isDuration(wait)) return now + parseDuration(wait);
+  if (isDuration(text)) return now + direction * parseDuration(text);
+  if (/^\d\d?[/.-]\d\d?[/.-]\d{2,4}\b/.test(text)) {
+    throw new Refusal('day and month could be either way round; expected a time such as 2030-01-31 22:00');
+  }
   if (!CLOCK.test(text)) return parseStamp(text, zone);
 
   const clock = readStamp(`2000-01-01 ${text}`, zone).time;
   const today = DateTime.fromMillis(now, { zone: clock.zone });
   const isAhead = clock.hour * 60 + clock.minute > today.hour * 60 + today.minute;
-  return parseStamp(`${today.plus({ days: isAhead ? 0 : 1 }).toISODate() ?? ''} ${text}`, zone);
+  const days = isAhead === direction > 0 ? 0 : direction;
+  return parseStamp(`${today.plus({ days }).toISODate() ?? ''} ${text}`, zone);
 }
 
 function readStamp(text: string, zone: string): { time: DateTime; wall: string } {
@@ -36,8 +49,14 @@ function parseStamp(text: string, zone: string): number {
   return time.toMillis();
 }
 
-export const showTime = (at: number, zone: string): string =>
-  DateTime.fromMillis(at, { zone, locale: 'en' }).toFormat('ccc yyyy-MM-dd HH:mm ZZZZ');
+const FORMS = {
+  usual: 'ccc yyyy-MM-dd HH:mm ZZZZ',
+  short: 'yyyy-MM-dd HH:mm ZZZZ',
+  exact: 'ccc yyyy-MM-dd HH:mm:ss ZZZZ',
+};
+
+export const showTime = (at: number, zone: string, form: keyof typeof FORMS = 'usual'): string =>
+  DateTime.fromMillis(at, { zone, locale: 'en' }).toFormat(FORMS[form]);
 
 /** When changes may start. `days` are those on which it opens, Monday being 1; it may close on the next day. */
 export const Window = z.object({ zone: z.string(), days: z.array(z.int()), opens: z.string(), closes: z.string() });

@@ -3,8 +3,8 @@ import parseMs from 'parse-duration';
 import { Refusal } from './errors.ts';
 
 // The libraries read whatever part of a text they can, so each form is checked whole first.
-const RATE = /^(\d+(?:\.\d+)?) ?(?:([kmg]i?)b?|b)(?:\/s(?:ec)?)?$/i;
-const BITS = /[KMG]i?b|[Bb]it|bps/;
+const RATE = /^(\d+(?:\.\d+)?) ?(?:([kmgt]i?)b?|b)(?:\/s(?:ec)?)?$/i;
+const BITS = /[KMGT]i?b|[Bb]it|bps/;
 const DURATION = /^(?:\d+(?:\.\d+)? ?(?:ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?) ?)+$/i;
 
 /** Bytes a second, or null for no throttle. */
@@ -15,6 +15,13 @@ export function parseRate(text: string): number | null {
   const value = amount === undefined ? null : bytesIec.parse(`${amount}${prefix}B`);
   if (value === null) throw new Refusal('expected a rate with its unit, such as 50MB/s, or off');
   if (value < 1000 || value > 1e12) throw new Refusal('a rate must be between 1kB/s and 1000GB/s, or off');
+  return value;
+}
+
+export function parseSize(text: string): number {
+  const [, amount, prefix = ''] = BITS.test(text) || text.includes('/') ? [] : (RATE.exec(text) ?? []);
+  const value = amount === undefined ? null : bytesIec.parse(`${amount}${prefix}B`);
+  if (value === null) throw new Refusal('expected a number of bytes, or a size such as 500MB or 2GiB');
   return value;
 }
 

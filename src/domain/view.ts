@@ -6,8 +6,13 @@ export type Span = string | { strong: string } | { code: string } | { command: s
 /** A table's first row is its heading. */
 export type Part = { line: readonly Span[] } | { table: readonly (readonly string[])[] };
 
-/** A button is a command. */
-export type Action = { label: string; words: string; style?: 'primary' | 'danger' };
+/** A button is a command. With `ask`, that text must be typed first, and is added as `confirm=`. */
+export type Action = {
+  label: string;
+  words: string;
+  style?: 'primary' | 'danger';
+  ask?: { prompt: string; expect: string };
+};
 
 export type File = { name: string; content: string };
 

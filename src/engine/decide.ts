@@ -12,6 +12,7 @@ import { positionOf } from '../steps/position.ts';
 import { advanceRuns, type RunWrite } from './advance.ts';
 import { tendBatch } from './batch.ts';
 import { conclude } from './conclude.ts';
+import { spareDisturbed } from './grace.ts';
 import { type InHand, isPastUntil, isSpent } from './hand.ts';
 import { planThrottles, type ThrottlePlan } from './ledger.ts';
 import type { Books, Shelved } from './ports.ts';
@@ -84,7 +85,7 @@ function advanceJob(hand: InHand, sight: Sight, rivals: Rivals, now: number) {
     mayCopy: rivals.copier === undefined,
   };
   const { writes, abandoned, ...ran } = advanceRuns(hand, sight, leeway, now);
-  const tended = tendBatch(hand, ran, sight, now);
+  const tended = tendBatch(hand, spareDisturbed(hand, ran, sight, now), sight, now);
   const waiting = whatItWaitsFor(tended.job, { ...rivals, outOfSync: tended.outOfSync }, now);
   const change = { ...tended, job: { ...tended.job, work: { ...tended.job.work, waiting, blindSince: undefined } } };
 
@@ -93,7 +94,13 @@ function advanceJob(hand: InHand, sight: Sight, rivals: Rivals, now: number) {
   if (!due || !sight.health || isPastUntil(job, now)) return { ...change, writes, abandoned };
   // What was wrong before the job began is not held against it.
   const { sick: knownSick, dead } = sight.health;
-  const work = { ...job.work, knownSick, downSince: Object.fromEntries(dead.map((broker) => [broker, 0])) };
+  const downSince = Object.fromEntries(dead.map((broker) => [broker, 0]));
+  const work = {
+    ...job.work,
+    knownSick,
+    downSince,
+    restUntil: job.pacing.graceMs ? now + job.pacing.graceMs : undefined,
+  };
   return { ...change, ...apply({ ...change, job: { ...job, work } }, { type: 'started', at: now }), writes, abandoned };
 }
 

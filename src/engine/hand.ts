@@ -1,6 +1,6 @@
-import { clamp, range } from 'es-toolkit';
+import { clamp, difference, range } from 'es-toolkit';
 import { present } from '../domain/errors.ts';
-import { copiedBytes, countAside, type Job, type Run } from '../domain/job.ts';
+import { copiedBytes, countAside, isInGrace, type Job, type Run } from '../domain/job.ts';
 import { nextStart } from '../domain/pacing.ts';
 import type { Step } from '../steps/kinds.ts';
 import type { Task } from '../steps/plan.ts';
@@ -11,9 +11,16 @@ import { unshelve } from './shelf.ts';
 const HAND = { least: 10, most: 500 };
 
 /** An open job with just the tasks that this pass needs. Without anyone `attending`, it starts nothing new. */
-export type InHand = { job: Job; tasks: ReadonlyMap<number, Task>; attended: boolean };
+export type InHand = {
+  job: Job;
+  tasks: ReadonlyMap<number, Task>;
+  attended: boolean;
+  /** The tasks that wait out the grace period, all of which are looked at. */
+  inGrace: readonly number[];
+};
 
-export const stepOf = ({ tasks }: InHand, run: Run): Step => present(tasks.get(run.task)?.steps[run.step], 'a step');
+export const stepOf = ({ tasks }: InHand, run: Pick<Run, 'task' | 'step'>): Step =>
+  present(tasks.get(run.task)?.steps[run.step], 'a step');
 
 export const topicsOf = ({ tasks }: InHand, task: number): string[] =>
   present(tasks.get(task), 'a task').topics.map(({ name }) => name);
@@ -38,7 +45,8 @@ export const mayBegin = (job: Job, now: number): boolean =>
 /** Whether it has nothing left to start or to see through. */
 export function isSpent(job: Job, now: number): boolean {
   const { runs, next, batch } = job.work;
-  const over = job.state === 'cancelling' || isPastUntil(job, now) || (next === job.totals.tasks && !batch);
+  const reached = (next === job.totals.tasks && !batch) || job.work.spared?.length === job.totals.tasks;
+  const over = job.state === 'cancelling' || isPastUntil(job, now) || reached;
   return over && runs.length === 0 && countAside(job) === 0;
 }
 
@@ -48,16 +56,20 @@ export async function takeInHand(store: Store, saved: Job, attended: boolean, no
   const room = clamp(saved.pacing.parallel, HAND.least, HAND.most) - saved.work.runs.length;
   const job = await unshelve(store, taking ? withBatch(saved, now) : saved, room);
   const { work } = job;
-  const taken = taking && work.batch ? range(work.next, clamp(work.next + room, work.next, work.batch.end)) : [];
+  const next = taking && work.batch ? clamp(work.next + room, work.next, work.batch.end) : work.next;
+  const taken = difference(range(work.next, next), work.spared ?? []);
+  const inGrace = isInGrace(job) ? difference(range(job.totals.tasks), work.spared ?? []) : [];
 
   const edge = isAtBatchEdge(job) ? batchTasks(job) : [];
-  const tasks = await store.tasks(job.id, [...new Set([...work.runs.map(({ task }) => task), ...taken, ...edge])]);
+  const tasks = await store.tasks(job.id, [
+    ...new Set([...work.runs.map(({ task }) => task), ...taken, ...edge, ...inGrace]),
+  ]);
   const runs = taken.map((task) => {
     const { name } = present(tasks.get(task), 'a task');
     return { task, name, step: 0, stepsStarted: 0, flights: [], copiedBytes: 0 };
   });
-  const filled = { ...work, next: work.next + taken.length, runs: [...work.runs, ...runs] };
-  return { job: { ...job, work: filled }, tasks, attended };
+  const filled = { ...work, next, runs: [...work.runs, ...runs] };
+  return { job: { ...job, work: filled }, tasks, attended, inGrace };
 }
 
 /** Batches stay the size of the canary until one topic has succeeded. */

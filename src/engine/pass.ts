@@ -3,10 +3,11 @@ import { alertEvents } from '../alerts/stuck.ts';
 import { Denied, present, Refusal, Unreachable } from '../domain/errors.ts';
 import type { Job } from '../domain/job.ts';
 import type { Kafka } from '../domain/kafka.ts';
-import { type Snapshot, snapshotOf } from '../domain/snapshot.ts';
+import { offsetsOn, type Snapshot, snapshotOf } from '../domain/snapshot.ts';
 import type { LedgerEntry } from '../domain/throttle.ts';
 import { apply, type Change } from '../domain/transition.ts';
-import { observe } from '../operations/observe.ts';
+import { observe, observeReaders } from '../operations/observe.ts';
+import { destroys } from '../steps/plan.ts';
 import { isProgressNews } from '../views/thread.ts';
 import { type Decision, decide } from './decide.ts';
 import { takeInHand } from './hand.ts';
@@ -123,8 +124,17 @@ async function takeSnapshots(
 ) {
   const snapshots = new Map<number, Snapshot>();
   for (const { job } of changes.filter(({ events }) => events.some(({ type }) => type === 'started'))) {
-    const topics = (await store.plan(job.id)).tasks.flatMap((task) => task.topics.map(({ name }) => name));
-    snapshots.set(job.id, snapshotOf(await observe(kafka, { topics, everySetting: true }), topics, ledger, now()));
+    const { tasks } = await store.plan(job.id);
+    const topics = tasks.flatMap((task) => task.topics.map(({ name }) => name));
+    const offsetsAtStake = destroys(tasks) || tasks[0]?.steps[0]?.kind === 'setOffsets';
+    const [seen, readers] = await Promise.all([
+      observe(kafka, { topics, everySetting: true }),
+      offsetsAtStake ? observeReaders(kafka) : undefined,
+    ]);
+    snapshots.set(job.id, {
+      ...snapshotOf(seen, topics, ledger, now()),
+      groups: readers && offsetsOn(readers, topics),
+    });
   }
   return snapshots;
 }

@@ -28,7 +28,7 @@ export async function jobPosts(history: History, job: Job, events: readonly JobE
     case 'cancelled':
       return [await decided(), ...announcement(job, event)];
     case 'started':
-      return [snapshotPost(job, present(await history.snapshot(job.id)))];
+      return [snapshotPost(job, present(await history.snapshot(job.id))), ...announcement(job, event)];
     case 'alerted':
       return [{ key: event.alert.key, broadcast: true, view: jobAlert(job, event.alert) }];
     case 'cleared':

@@ -3,7 +3,7 @@ import { Refusal } from '../domain/errors.ts';
 import { blockedSubjects, warning } from '../domain/findings.ts';
 import { FORMAT, type Job, NO_WORK } from '../domain/job.ts';
 import { LIMITS } from '../domain/limits.ts';
-import type { Actor, Policy } from '../domain/policy.ts';
+import { type Actor, atTerminal, type Policy } from '../domain/policy.ts';
 import type { View } from '../domain/view.ts';
 import type { Sources } from '../operations/command.ts';
 import { parse } from '../operations/grammar.ts';
@@ -11,7 +11,17 @@ import { makePlan, type Planned } from '../operations/planning.ts';
 import { COMMANDS } from '../operations/registry.ts';
 import { tidy } from '../operations/words.ts';
 import { estimate } from '../steps/estimate.ts';
-import { copiesOf, copyBytesOf, hashOf, type Plan, receiversOf } from '../steps/plan.ts';
+import {
+  confirmationOf,
+  copiesOf,
+  copyBytesOf,
+  destroys,
+  hashOf,
+  isFinal,
+  type Plan,
+  receiversOf,
+  verbOf,
+} from '../steps/plan.ts';
 import { planCard } from '../views/plan.ts';
 import { chooseCluster, clusterOf } from './clusters.ts';
 import { expirePlans } from './jobs.ts';
@@ -29,6 +39,7 @@ export type Planning = {
   clusters: readonly Cluster[];
   store: () => Promise<Store>;
   now: () => number;
+  wait: Sources['wait'];
   log: Log;
   /** Only a terminal has files. */
   readFile?: Sources['readFile'];
@@ -54,11 +65,16 @@ export async function propose(deps: Planning, words: string, asker: Asker): Prom
   } = deps;
   const planning = cluster
     .kafka()
-    .then((kafka) => makePlan(request, policy, { kafka, history: deps.store, readFile }, now));
+    .then((kafka) =>
+      makePlan(request, policy, { kafka, history: deps.store, readFile, wait: deps.wait, dryRun: asker.dryRun }, now),
+    );
   const [planned] = await Promise.all([planning, asker.dryRun ? undefined : checkQuota(deps, asker.actor)]);
   const caveats = cluster.caveat === undefined ? [] : [warning('not-checked', undefined, cluster.caveat)];
   const plan = { ...planned.plan, findings: [...planned.plan.findings, ...caveats] };
-  if (asker.dryRun || plan.tasks.length === 0) return { plan, view: planCard(plan, policy.name, undefined, now) };
+  // Only a job in Slack has a file for the rest.
+  const mostRows = atTerminal(asker.actor) || plan.tasks.length === 0 ? Infinity : undefined;
+  if (asker.dryRun || plan.tasks.length === 0)
+    return { plan, view: planCard(plan, policy.name, undefined, now, mostRows) };
 
   const draft = { ...draftOf(planned, policy, asker.actor, now), operation: request.command.name, words: tidy(words) };
   const job = await (await deps.store()).create(draft, plan, asker.request);
@@ -67,7 +83,7 @@ export async function propose(deps: Planning, words: string, asker: Asker): Prom
     { job: job.id, cluster: job.cluster, operation: job.operation, actor: asker.actor, plan: job.planHash },
     'planned',
   );
-  return { plan, job, view: planCard(plan, policy.name, job, now) };
+  return { plan, job, view: planCard(plan, policy.name, job, now, mostRows) };
 }
 
 async function checkQuota(deps: Planning, actor: Actor): Promise<void> {
@@ -91,6 +107,9 @@ function draftOf({ clusterId, plan, reason }: Planned, policy: Policy, requester
     title,
     reason,
     planHash: hashOf(plan),
+    confirm: destroys(tasks) ? confirmationOf(tasks, policy.name) : undefined,
+    final: isFinal(tasks) || undefined,
+    verb: verbOf(tasks),
     pacing,
     totals: {
       tasks: tasks.length,

@@ -69,7 +69,7 @@ function finishStep(
 
 /** Kafka's calls take only a name, so the id is what keeps them off a topic that has been made again. */
 function lostTopic(task: Task, seen: Seen): string | undefined {
-  const lost = task.topics.find(({ name, id }) => seen.topics.get(name)?.id !== id);
+  const lost = task.topics.find(({ name, id }) => id !== undefined && seen.topics.get(name)?.id !== id);
   if (!lost) return undefined;
   return seen.topics.has(lost.name) ? 'it was deleted and created again after the plan was made' : 'it was deleted';
 }

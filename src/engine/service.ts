@@ -82,7 +82,14 @@ export function createService(deps: Serving) {
         };
         return {
           kind: 'report',
-          view: await command.report(args, { actor, now: now(), commands, history: deps.store, cluster }),
+          view: await command.report(args, {
+            actor,
+            now: now(),
+            wait: deps.wait,
+            commands,
+            history: deps.store,
+            cluster,
+          }),
         };
       }
       const proposal = await (deps.propose ? deps.propose(words, asker) : propose(deps, words, asker));

@@ -1,11 +1,13 @@
 import { sumBy, uniq } from 'es-toolkit';
 import { type BrokerId, type Layout, partitionKey } from '../domain/cluster.ts';
 import { flightsOf, type Job, type Lag } from '../domain/job.ts';
-import type { Answer, KafkaReader } from '../domain/kafka.ts';
+import type { KafkaReader } from '../domain/kafka.ts';
 import { byPartition } from '../domain/log.ts';
-import { type Reader, type Seen, topicResource, type Vacancy, vacancyOf } from '../domain/seen.ts';
+import { type Seen, topicResource, type Vacancy, vacancyOf } from '../domain/seen.ts';
+import { offsetsOn } from '../domain/snapshot.ts';
 import type { LedgerEntry } from '../domain/throttle.ts';
-import { attempt, observe, observeReaders } from '../operations/observe.ts';
+import type { Evidence } from '../domain/usage.ts';
+import { attempt, observe, observeLogs, observeReaders, partitionsOf } from '../operations/observe.ts';
 import { kindOf } from '../steps/kinds.ts';
 import { minIsrIn } from '../steps/move-checks.ts';
 import { batchTopics, type InHand, isAtBatchEdge, isSpent, stepOf, topicsOf } from './hand.ts';
@@ -18,10 +20,8 @@ const MOST_GROUPS_SHOWN = 10;
 export type Health = { at: number; brokers: string; sick: Record<string, number>; dead: BrokerId[] };
 
 /** What one pass knows of Kafka. The optional parts are read only when some job needs them. */
-export type Sight = {
-  seen: Seen;
+export type Sight = Evidence & {
   health?: Health;
-  readers?: Answer<readonly Reader[]>;
   /** By job, for those at either edge of a batch; null if it could not be read. */
   lags: ReadonlyMap<number, Lag | null>;
   /** By job, for those that are about to end and were to empty brokers: what is on them now. */
@@ -36,19 +36,24 @@ export async function look(
   now: number,
 ): Promise<Sight> {
   const atEdge = hands.filter(({ job }) => isAtBatchEdge(job));
+  const needs = hands.flatMap((hand) =>
+    [...hand.job.work.runs, ...hand.inGrace.map((task) => ({ task, step: 0 }))].map((run) => {
+      const step = stepOf(hand, run);
+      return { topics: topicsOf(hand, run.task), ...kindOf(step).needs?.(step) };
+    }),
+  );
   const topics = uniq([
-    ...hands.flatMap((hand) => hand.job.work.runs.flatMap((run) => topicsOf(hand, run.task))),
+    ...needs.flatMap((need) => need.topics),
     ...hands.flatMap(({ job }) => flightsOf(job).map(({ topic }) => topic)),
     ...atEdge.flatMap((hand) => batchTopics(hand)),
     ...ledger.flatMap(({ resource, restoredAt }) =>
       resource.type === 'topic' && restoredAt === undefined ? resource.name : [],
     ),
   ]);
-  const needsReaders = hands.some((hand) => hand.job.work.runs.some((run) => kindOf(stepOf(hand, run)).needsReaders));
 
   const [seen, readers] = await Promise.all([
-    observe(kafka, { topics, focus: () => topics }),
-    needsReaders || atEdge.length > 0 ? attempt(() => observeReaders(kafka)) : undefined,
+    observe(kafka, { topics, focus: () => topics, settings: needs.flatMap((need) => need.settings ?? []) }),
+    needs.some((need) => need.readers) || atEdge.length > 0 ? attempt(() => observeReaders(kafka)) : undefined,
   ]);
   const fresh = earlier && now - earlier.at < HEALTH_FRESH_MS && earlier.brokers === brokersOf(seen);
   const vacating = hands.flatMap(({ job }) => (job.vacates && isSpent(job, now) ? { id: job.id, ...job.vacates } : []));
@@ -57,7 +62,12 @@ export async function look(
     Promise.all(atEdge.map(async (hand) => [hand.job.id, await readLag(kafka, readers, batchTopics(hand))] as const)),
     Promise.all(vacating.map(async ({ id, brokers }) => [id, await readVacancy(kafka, brokers)] as const)),
   ]);
-  return { seen, health, readers, lags: new Map(lags), leftovers: new Map(leftovers) };
+  // Last, so that as little as possible can be written between this look and a deletion.
+  const logs = await observeLogs(
+    kafka,
+    partitionsOf(seen, uniq(needs.flatMap((need) => (need.logs ? need.topics : [])))),
+  );
+  return { seen, health, readers, logs, lags: new Map(lags), leftovers: new Map(leftovers) };
 }
 
 const brokersOf = ({ brokers }: Layout) => brokers.map(({ id }) => id).join();
@@ -96,10 +106,7 @@ async function readHealth(kafka: KafkaReader, moves: Seen['moves'], now: number)
 
 async function readLag(kafka: KafkaReader, readers: Sight['readers'], topics: readonly string[]): Promise<Lag | null> {
   if (!readers?.ok) return null;
-  const wanted = new Set(topics);
-  const groups = readers.value
-    .map(({ id, committed }) => ({ id, offsets: committed.filter(({ topic }) => wanted.has(topic)) }))
-    .filter(({ offsets }) => offsets.length > 0);
+  const groups = offsetsOn(readers.value, topics);
   const partitions = new Map(
     groups.flatMap(({ offsets }) => offsets.map((offset) => [partitionKey(offset), offset] as const)),
   );

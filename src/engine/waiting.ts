@@ -1,5 +1,5 @@
 import { uniq } from 'es-toolkit';
-import { countAside, type Job, type Work } from '../domain/job.ts';
+import { countAside, isInGrace, type Job, type Work } from '../domain/job.ts';
 import { nextStart } from '../domain/pacing.ts';
 import { count, list, named } from '../domain/wording.ts';
 import type { Rivals } from './rivals.ts';
@@ -17,7 +17,9 @@ export function whatItWaitsFor(job: Job, { claimant, copier, outOfSync }: Obstac
   if (more && until > now) {
     const reason =
       until === restUntil
-        ? 'the pause between batches'
+        ? isInGrace(job)
+          ? 'the grace period'
+          : 'the pause between batches'
         : until === job.pacing.at
           ? 'its start time'
           : 'the change window';

@@ -14,7 +14,6 @@ type WireResource = { resourceType: number; resourceName: string };
 const RESOURCE_TYPE = { topic: 2, broker: 4 };
 /** DYNAMIC_TOPIC_CONFIG and DYNAMIC_BROKER_CONFIG. */
 const OWN_SOURCE = { topic: 1, broker: 2 };
-const UNIT_MS: Partial<Record<string, number>> = { minutes: 60_000, hours: 3_600_000 };
 const SET = 0;
 const DELETE = 1;
 
@@ -72,16 +71,10 @@ function toAnswer(result: Value<typeof DescribeConfigs.response>['results'][numb
   const ownSource = OWN_SOURCE[result.resourceType === RESOURCE_TYPE.topic ? 'topic' : 'broker'];
   const entries = result.configs.flatMap(({ name, value, configSource, synonyms }) => {
     const own = configSource === ownSource;
-    const hidden = own ? synonyms.find((synonym) => synonym.source !== ownSource && synonym.value !== null) : undefined;
-    return value === null ? [] : [[name, { value, own, ...(hidden && { beneath: inOwnUnit(name, hidden) }) }] as const];
+    const beneath = own && synonyms.find(({ source }) => source !== ownSource)?.value;
+    return value === null ? [] : [[name, { value, own, ...(beneath && { beneath }) }] as const];
   });
   return { ok: true, value: Object.fromEntries(entries) };
-}
-
-/** A topic's `retention.ms` may hide a broker's `log.retention.hours`. */
-function inOwnUnit(key: string, { name, value }: { name: string; value: string | null }): string {
-  const unit = key.endsWith('.ms') ? UNIT_MS[name.split('.').at(-1) ?? ''] : undefined;
-  return unit === undefined ? String(value) : String(Math.max(-1, Number(value) * unit));
 }
 
 export async function configure(

@@ -38,6 +38,7 @@ export type Alerts = {
 export type Terms = {
   policy: Policy;
   pacing: Pacing;
+  now: number;
   exclude: readonly string[];
   /** For a retry: the only topics to plan for. */
   only?: ReadonlySet<string>;
@@ -48,11 +49,14 @@ export type Sources = {
   kafka: KafkaReader;
   history: () => Promise<History>;
   readFile: (path: string) => Promise<string>;
+  /** Lets time pass between two samples. */
+  wait: (ms: number) => Promise<unknown>;
+  dryRun?: boolean;
 };
 
 /** A plan before blockers are applied and its tasks are put in order. */
 export type Draft = Pick<Outline, 'title' | 'findings'> &
-  Partial<Pick<Outline, 'notes' | 'unchanged' | 'least' | 'vacates' | 'brokers'>> & {
+  Partial<Pick<Outline, 'notes' | 'table' | 'unchanged' | 'least' | 'vacates' | 'brokers'>> & {
     tasks: Task[];
     /** Lower goes first, and supplies the canary. */
     rank?: (task: Task) => number;
@@ -92,6 +96,7 @@ export type Steer<Declared extends Fields = Fields> = About<Declared> & {
 export type Looking = {
   actor: Actor;
   now: number;
+  wait: Sources['wait'];
   commands: readonly Command[];
   history: () => Promise<History>;
   cluster: () => Promise<{ policy: Policy; kafka: KafkaReader }>;

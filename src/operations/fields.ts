@@ -1,4 +1,6 @@
+import { range } from 'es-toolkit';
 import { Refusal } from '../domain/errors.ts';
+import { LIMITS } from '../domain/limits.ts';
 import { isPattern } from '../domain/names.ts';
 import { ALL } from '../domain/pacing.ts';
 import { parseDuration, parseRate, parseWhole } from '../domain/units.ts';
@@ -12,9 +14,9 @@ export type Field<Value> = {
   parse(text: string): Value;
   /**
    * A `list` takes every word up to the next `key=`, and so does a `phrase` that is not in quotes. An `amount` takes a
-   * unit typed after its number.
+   * unit typed after its number. `settings` takes every `key=value` whose key is one of Kafka's.
    */
-  takes: 'one' | 'list' | 'phrase' | 'amount';
+  takes: 'one' | 'list' | 'phrase' | 'amount' | 'settings';
   /** Given by position rather than as `key=`. */
   positional?: true;
   optional?: true;
@@ -112,5 +114,28 @@ export const urgent = optional<boolean>({
   parse(text) {
     if (!/^(yes|true|no|false)$/i.test(text)) throw new Refusal('expected yes or no');
     return /^(yes|true)$/i.test(text);
+  },
+});
+
+export const grace = optional(
+  duration('the wait before any data is deleted, in which it can be cancelled; 10m unless given'),
+);
+
+export const unused = optional(duration('only topics with no live reader, and no write for this long'));
+
+export const only = optional<number[]>({
+  form: '<partitions>',
+  help: 'only these partitions, such as 0,3 or 0-5',
+  takes: 'list',
+  parse(text) {
+    const numbers = items(text).flatMap((item) => {
+      const [first = 0, last = first] = item
+        .split(/(?<=\d)-(?=\d+$)/)
+        .map((end) => parseWhole(end, 0, LIMITS.partitionsInTopic));
+      if (last < first) throw new Refusal('a range goes upwards');
+      return range(first, last + 1);
+    });
+    if (numbers.length === 0) throw new Refusal('expected <partitions>');
+    return [...new Set(numbers)].sort((a, b) => a - b);
   },
 });

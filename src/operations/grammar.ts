@@ -13,7 +13,7 @@ export const takesOptions = ({ type }: Command): boolean => type === 'change' ||
 const fieldsOf = (command: Command): Fields => ({ ...(takesOptions(command) ? OPTIONS : {}), ...command.fields });
 
 export const formOf = (key: string, field: Field<unknown>): string =>
-  field.positional ? field.form : `${key}=${field.form}`;
+  field.positional || field.takes === 'settings' ? field.form : `${key}=${field.form}`;
 
 export function usageOf({ name, fields }: Command): string {
   const forms = Object.entries(fields).map(([key, field]) =>
@@ -58,7 +58,10 @@ function read(key: string, field: Field<unknown>, text: string): unknown {
     return field.parse(text);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    const word = clip(field.positional ? text : `${key}=${text}`, 120);
+    const word = clip(
+      field.positional || field.takes === 'settings' ? text.replaceAll('\n', ' ') : `${key}=${text}`,
+      120,
+    );
     throw new Refusal(`Cannot use "${word}": ${error.message}${/[.?]$/.test(error.message) ? '' : '.'}`);
   }
 }
@@ -67,7 +70,7 @@ const QUOTE_THE_REASON = ' Put the whole reason in quotes.';
 
 /** Gives each word to a field. `exclude=a b` leaves out both: read the other way, it would change `b`. */
 function assign(words: readonly Word[], fields: Fields): Map<string, string> {
-  const keys = Object.keys(fields).filter((key) => !fields[key]?.positional);
+  const keys = Object.keys(fields).filter((key) => !fields[key]?.positional && key !== 'settings');
   const positions = Object.keys(fields).filter((key) => fields[key]?.positional);
   const texts = new Map<string, string>();
 
@@ -77,6 +80,11 @@ function assign(words: readonly Word[], fields: Fields): Map<string, string> {
   while (rest.length > 0) {
     const first = present(rest[0]);
     const hint = [...texts.keys()].at(-1) === 'reason' ? QUOTE_THE_REASON : '';
+    if (fields.settings && isSetting(first.key)) {
+      const value = textOf(rest.splice(0, lengthOfValue(rest, fields.settings)), fields.settings);
+      texts.set('settings', `${texts.get('settings') ?? ''}\n${first.key}=${value}`.trim());
+      continue;
+    }
     const key = first.key ?? positions.shift();
     if (key === undefined) throw new Refusal(`"${clip(first.text, 40)}" is one word too many.${hint}`);
     if (first.key !== undefined && !keys.includes(key)) {
@@ -100,12 +108,14 @@ function assign(words: readonly Word[], fields: Fields): Map<string, string> {
   return texts;
 }
 
+const isSetting = (key: string | undefined): key is string => key?.includes('.') === true || key === 'preallocate';
+
 /** How many of the words, counting from the first, make one value. */
 function lengthOfValue(words: readonly Word[], { takes }: Field<unknown>): number {
   const { text, quoted } = present(words[0]);
   const nextKey = words.findIndex((word, index) => index > 0 && word.key !== undefined);
   const most = nextKey < 0 ? words.length : nextKey;
-  if (takes === 'list' || (takes === 'phrase' && !quoted)) return most;
+  if (takes === 'list' || takes === 'settings' || (takes === 'phrase' && !quoted)) return most;
   return takes === 'amount' && /^(?!0$)[\d.,]+$/.test(text) ? Math.min(2, most) : 1;
 }
 

@@ -4,6 +4,7 @@ import { blocker, type Finding } from '../domain/findings.ts';
 import type { Answer } from '../domain/kafka.ts';
 import { isProtected, type Policy } from '../domain/policy.ts';
 import { type Reader, reads, replicasOf, type Seen, settingsOf, topicResource } from '../domain/seen.ts';
+import { hasPolicy } from '../domain/settings.ts';
 import { list, named, percent } from '../domain/wording.ts';
 import type { Step } from '../steps/kinds.ts';
 import type { Task } from '../steps/plan.ts';
@@ -42,7 +43,7 @@ export function checkGrowth(
     return only('uneven-replicas', 'its partitions differ in replica count. Scale its replicas first.');
   }
 
-  const compacted = settings['cleanup.policy']?.value.includes('compact') === true;
+  const compacted = hasPolicy(settings['cleanup.policy']?.value, 'compact');
   const stranded = 'it is compacted: a key that changes partition leaves its old value behind for ever.';
   return [...(compacted ? only('compacted', stranded) : []), ...checkStreams(seen, readers.value, topic)];
 }

@@ -15,7 +15,7 @@ import { coursesOf, type Reassign } from '../steps/reassign.ts';
 import type { Draft, Terms } from './command.ts';
 import { deadBrokerWarnings, rackWarnings, sharedRateWarnings } from './move-warnings.ts';
 import { observe } from './observe.ts';
-import { selectTopics } from './select.ts';
+import { type Choice, selectTopics } from './select.ts';
 import type { Survey } from './survey.ts';
 
 export type MoveFacts = { seen: Seen; rights: ReadonlySet<Right> };
@@ -27,9 +27,14 @@ export type Placed = Pick<Reassign, 'topic' | 'from' | 'to'> & {
   unseat?: (leader: BrokerId) => boolean;
 };
 
-export async function gatherTopics(kafka: KafkaReader, patterns: readonly string[], terms: Terms) {
+export async function gatherTopics(
+  kafka: KafkaReader,
+  patterns: readonly string[],
+  terms: Choice,
+  scope: { everySetting?: boolean } = {},
+) {
   const focus = (layout: Layout) => selectTopics(patterns, layout.topics.keys(), terms);
-  const [seen, rights] = await Promise.all([observe(kafka, { focus }), kafka.clusterRights()]);
+  const [seen, rights] = await Promise.all([observe(kafka, { focus, ...scope }), kafka.clusterRights()]);
   return { seen, rights };
 }
 
@@ -46,7 +51,7 @@ export function untouched(topics: readonly string[], { tasks, findings }: Pick<D
 
 export const taskFor = (seen: Seen, topic: string, steps: Step[]): Task => ({
   name: topic,
-  topics: [{ name: topic, id: present(seen.topics.get(topic)).id }],
+  topics: [{ name: topic, id: present(seen.topics.get(topic)).id, partitions: present(seen.sizes.get(topic)).length }],
   bytes: sum(present(seen.sizes.get(topic))),
   steps,
 });

@@ -1,4 +1,4 @@
-import { zip } from 'es-toolkit';
+import { union, zip } from 'es-toolkit';
 import { type Layout, type Move, partitionKey, type Resource, type TopicPartition } from '../domain/cluster.ts';
 import { CORDON_KEY } from '../domain/disk.ts';
 import { Denied, Unreachable } from '../domain/errors.ts';
@@ -15,6 +15,8 @@ type Scope = {
   /** The topics whose settings matter; without it, all that are in scope. */
   focus?: (layout: Layout) => readonly string[];
   everySetting?: boolean;
+  /** Topic settings to read besides the usual ones. */
+  settings?: readonly string[];
 };
 
 /** Two rounds of requests, however many topics there are. */
@@ -27,7 +29,7 @@ export async function observe(kafka: KafkaReader, scope: Scope = {}): Promise<Se
 
   const [logDirs, topicSettings, brokerSettings] = await Promise.all([
     kafka.logDirs(brokers, scope.topics && partitionsOf(layout)),
-    read(focus.map(topicResource), scope.everySetting ? undefined : TOPIC_KEYS),
+    read(focus.map(topicResource), scope.everySetting ? undefined : union(TOPIC_KEYS, scope.settings ?? [])),
     read(brokers.map(brokerResource), [CORDON_KEY, ...THROTTLE_KEYS.broker]),
   ]);
   return {
@@ -40,10 +42,8 @@ export async function observe(kafka: KafkaReader, scope: Scope = {}): Promise<Se
   };
 }
 
-export const partitionsOf = ({ topics }: Layout) =>
-  [...topics.values()].flatMap(({ name, partitions }) =>
-    partitions.map((_, partition) => ({ topic: name, partition })),
-  );
+export const partitionsOf = ({ topics }: Layout, names: readonly string[] = [...topics.keys()]): TopicPartition[] =>
+  names.flatMap((topic) => topics.get(topic)?.partitions.map((_, partition) => ({ topic, partition })) ?? []);
 
 function byTopic(moves: readonly Move[]): Seen['moves'] {
   const topics = new Map<string, Map<number, Move>>();

@@ -48,7 +48,9 @@ export const OPTIONS = {
   accept: optional(waivers),
   reason: optional(phrase('<text>', 'for the card and the history')),
 };
-export type Options = Partial<Args<typeof OPTIONS>> & { urgent?: boolean };
+export type Options = Partial<Args<typeof OPTIONS>> & { urgent?: boolean; grace?: number };
+
+export const GRACE_MS = 10 * 60_000;
 
 const defaultsOf = (policy: Policy, command: Partial<Defaults> = {}): Defaults => ({
   ...DEFAULTS,
@@ -111,6 +113,7 @@ export function lessCareful(pacing: Pacing, policy: Policy, command?: Partial<De
     canary: (pacing.canary || Infinity) > (defaults.canary || Infinity),
     batch: pacing.batch > defaults.batch,
     pause: pacing.pauseMs < defaults.pauseMs,
+    grace: (pacing.graceMs ?? GRACE_MS) < GRACE_MS,
   };
   return Object.entries(looser).flatMap(([option, isLooser]) => (isLooser ? [option] : []));
 }

@@ -4,10 +4,10 @@ import { blockedSubjects, waive } from '../domain/findings.ts';
 import { LIMITS } from '../domain/limits.ts';
 import type { Policy } from '../domain/policy.ts';
 import { count } from '../domain/wording.ts';
-import type { Plan, Task } from '../steps/plan.ts';
+import { destroys, type Plan, type Task } from '../steps/plan.ts';
 import type { Change, Draft, History, Sources } from './command.ts';
 import { parse, type Request } from './grammar.ts';
-import { lessCareful, type Options, pacingOf } from './options.ts';
+import { GRACE_MS, lessCareful, type Options, pacingOf } from './options.ts';
 import { COMMANDS } from './registry.ts';
 
 type Resolved = { command: Change; args: Request['args'] & Options; only?: ReadonlySet<string> };
@@ -28,14 +28,14 @@ export type Planned = { clusterId: string; plan: Plan; reason?: string };
 
 export async function makePlan(request: Request, policy: Policy, sources: Sources, now: number): Promise<Planned> {
   const { command, args, only } = await resolve(request, sources.history);
-  const pacing = pacingOf(args, policy, now, command.defaults);
+  const asked = pacingOf(args, policy, now, command.defaults);
   const { clusterId, draft } = await command.draft(
     args,
-    { policy, pacing, exclude: args.exclude ?? [], only },
+    { policy, pacing: asked, now, exclude: args.exclude ?? [], only },
     sources,
   );
 
-  const findings = waive(draft.findings, pacing.accept);
+  const findings = waive(draft.findings, asked.accept);
   const blocked = blockedSubjects(findings);
   const tasks = draft.tasks.filter(({ name }) => !blocked.has(name));
   if (tasks.length > LIMITS.topicsInJob) {
@@ -43,11 +43,13 @@ export async function makePlan(request: Request, policy: Policy, sources: Source
       `That would change ${count(tasks.length, 'topic')}, and a job can have ${count(LIMITS.topicsInJob, 'topic')}.`,
     );
   }
+  const pacing = destroys(tasks) ? { ...asked, graceMs: args.grace ?? GRACE_MS } : asked;
   const plan: Plan = {
     title: only ? `Retry: ${draft.title}` : draft.title,
     notes: draft.notes ?? [],
     // A topic that is left out needs no warning about the change that it will not have.
     findings: findings.filter(({ level, subject = '' }) => level === 'blocker' || !blocked.has(subject)),
+    table: draft.table && draft.table.length > 1 ? draft.table : undefined,
     unchanged: draft.unchanged ?? [],
     least: draft.least,
     vacates: draft.vacates,

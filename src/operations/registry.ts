@@ -1,10 +1,15 @@
 import { abort } from './abort.ts';
 import { apply } from './apply.ts';
 import type { Command } from './command.ts';
+import { config } from './config.ts';
+import { create } from './create.ts';
+import { deleteTopics } from './delete.ts';
 import { drain } from './drain.ts';
 import { elect } from './elect.ts';
 import { help } from './help.ts';
 import { history } from './history.ts';
+import { offsets } from './offsets.ts';
+import { purge } from './purge.ts';
 import { rebalance } from './rebalance.ts';
 import { retry } from './retry.ts';
 import { scale } from './scale.ts';
@@ -12,6 +17,7 @@ import { snapshot } from './snapshot.ts';
 import { snooze } from './snooze.ts';
 import { status } from './status.ts';
 import { approve, cancel, pause, resume, skip, throttle } from './steer.ts';
+import { topics } from './topics.ts';
 import { undo } from './undo.ts';
 import { unthrottle } from './unthrottle.ts';
 
@@ -21,6 +27,11 @@ export const COMMANDS: readonly Command[] = [
   drain,
   elect,
   apply,
+  deleteTopics,
+  purge,
+  offsets,
+  create,
+  config,
   abort,
   unthrottle,
   undo,
@@ -34,6 +45,7 @@ export const COMMANDS: readonly Command[] = [
   snooze,
   status,
   history,
+  topics,
   snapshot,
   help,
 ];

@@ -6,7 +6,7 @@ import { isProtected } from '../domain/policy.ts';
 import { count, list } from '../domain/wording.ts';
 import type { Terms } from './command.ts';
 
-type Choice = Pick<Terms, 'policy' | 'only'> & { exclude?: readonly string[] };
+export type Choice = Pick<Terms, 'policy' | 'only'> & { exclude?: readonly string[] };
 
 /** Resolves names and globs. A glob never matches a protected topic, and one that matches nothing is refused. */
 export function selectTopics(patterns: readonly string[], existing: Iterable<string>, choice: Choice): string[] {

@@ -24,7 +24,7 @@ export const status = look({
     const job = await past.job(args.job);
     if (awaitsApproval(job)) {
       const plan = await past.plan(job.id);
-      const card = planCard(plan, job.cluster, job, now);
+      const card = planCard(plan, job.cluster, job, now, Infinity);
       return { ...card, parts: [...card.parts, ...topicTable(plan)] };
     }
     const card = jobCard(job);

@@ -23,10 +23,18 @@ export const approve = steer({
   name: 'approve',
   summary: 'approves a plan, which then runs',
   example: '42',
-  fields: { job, plan },
+  fields: {
+    job,
+    confirm: optional(word('<text>', 'for a plan that deletes data: topic:partitions, or cluster:topics:partitions')),
+    plan,
+  },
   follows: 'until-it-waits',
-  wish(_args, steering) {
-    needApprover(steering, `Job ${steering.job.id}`);
+  wish(args, steering) {
+    const { id, confirm, state } = steering.job;
+    needApprover(steering, `Job ${id}`);
+    if (state === 'proposed' && confirm !== undefined && args.confirm !== confirm) {
+      throw new Refusal(`Job ${id} deletes data for good. To approve it, add confirm=${confirm}.`);
+    }
     return { type: 'approved' };
   },
 });

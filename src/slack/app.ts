@@ -1,19 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { App, type BlockButtonAction, type RespondFn } from '@slack/bolt';
+import { App, type BlockButtonAction } from '@slack/bolt';
 import { WebAPIPlatformError } from '@slack/web-api';
 import { Refusal, Unreachable } from '../domain/errors.ts';
 import type { Job } from '../domain/job.ts';
 import { line, type View } from '../domain/view.ts';
-import type { Chat, Log } from '../engine/ports.ts';
+import type { Log } from '../engine/ports.ts';
 import type { Asker } from '../engine/propose.ts';
 import type { Service } from '../engine/service.ts';
-import { toMessage } from './blocks.ts';
-import type { SlackAccess } from './chat.ts';
+import { PLAIN_BUTTON } from './blocks.ts';
+import type { Origin, SlackAccess, SlackChat } from './chat.ts';
+import { askInModals, originOf } from './confirm.ts';
 import { slackLogger } from './logger.ts';
 
 const CARD_TRIES = 4;
 
-type Deps = { access: SlackAccess; service: Service; chat: Chat; log: Log };
+type Deps = { access: SlackAccess; service: Service; chat: SlackChat; log: Log };
 
 /** Slack turns names with dots into links, and sends three characters as entities. */
 export const fromSlack = (text: string): string =>
@@ -39,16 +40,23 @@ export async function startSlack(deps: Deps, stop: AbortSignal): Promise<void> {
   });
 
   // Each handler acknowledges first: Slack allows three seconds, and Redis or Kafka may take longer to fail.
-  app.command(command, async ({ ack, body, respond }) => {
+  app.command(command, async ({ ack, body }) => {
     await ack();
-    const asker = { actor: body.user_id, channel: body.channel_id, request: body.trigger_id };
-    await converse(deps, fromSlack(body.text), asker, respond);
+    const origin = { channel: body.channel_id, responseUrl: body.response_url };
+    await converse(deps, fromSlack(body.text), { actor: body.user_id, request: body.trigger_id }, origin);
   });
-  app.action<BlockButtonAction>(/^steward-/, async ({ ack, body, action, respond }) => {
+  app.action<BlockButtonAction>(PLAIN_BUTTON, async ({ ack, body, action }) => {
     await ack();
-    const asker = { actor: body.user.id, channel: body.channel?.id ?? '', request: body.trigger_id };
-    const thread = body.message?.thread_ts as string | undefined;
-    await converse(deps, action.value ?? '', asker, respond, thread === body.message?.ts ? undefined : thread);
+    await converse(deps, action.value ?? '', { actor: body.user.id, request: body.trigger_id }, originOf(body));
+  });
+  askInModals(app, {
+    open: (triggerId, view, origin) =>
+      deps.chat.openModal(triggerId, view).catch((error: unknown) =>
+        deps.chat.answer(origin, {
+          parts: [line(`The confirmation could not be opened. ${(error as Error).message} Click again.`)],
+        }),
+      ),
+    submit: (words, user, origin) => converse(deps, words, { actor: user.id }, origin),
   });
 
   try {
@@ -66,21 +74,9 @@ export async function startSlack(deps: Deps, stop: AbortSignal): Promise<void> {
 }
 
 /** A plan goes to the channel. Every other answer is private. */
-async function converse(
-  deps: Deps,
-  words: string,
-  asker: Asker & { channel: string },
-  respond: RespondFn,
-  thread?: string,
-) {
-  const { service, log, access } = deps;
-  const answer = (view: View) =>
-    respond({
-      response_type: 'ephemeral',
-      replace_original: false,
-      thread_ts: thread,
-      ...toMessage(view, access.command),
-    });
+async function converse(deps: Deps, words: string, who: Asker, origin: Origin): Promise<void> {
+  const { service, log } = deps;
+  const asker = { ...who, channel: origin.channel };
   let view: View | undefined;
   try {
     const reply = await service.ask(words, asker);
@@ -96,7 +92,7 @@ async function converse(
       parts: [line(expected ? error.message : 'Something went wrong inside Steward. Its log has the details.')],
     };
   }
-  if (view) await answer(view);
+  if (view) await deps.chat.answer(origin, view);
 }
 
 /** A job stays a draft, which nobody can approve, until its card is known to be in the channel. */

@@ -13,6 +13,9 @@ const MOST_IN_A_BUTTON = 2000;
 
 const CUT_SHORT = '… The rest does not fit in a Slack message. A terminal shows it all.';
 
+export const PLAIN_BUTTON = /^steward-\d+$/;
+export const ASKING_BUTTON = /^steward-ask-\d+$/;
+
 export type Message = { text: string; blocks: types.KnownBlock[] };
 
 /** Everything that a user or Kafka wrote goes where Slack reads no markup, so it can neither ping nor link. */
@@ -29,13 +32,17 @@ export function toMessage(view: View, slashCommand: string): Message {
   return { text: notification(view), blocks };
 }
 
-const plain = (text: string, most: number) => ({ type: 'plain_text' as const, text: clip(text, most), emoji: false });
+export const plain = (text: string, most: number) => ({
+  type: 'plain_text' as const,
+  text: clip(text, most),
+  emoji: false,
+});
 
-const toButton = ({ label, words, style }: Action, index: number): types.Button => ({
+const toButton = ({ label, words, style, ask }: Action, index: number): types.Button => ({
   type: 'button',
-  action_id: `steward-${index}`,
+  action_id: `steward-${ask ? 'ask-' : ''}${index}`,
   text: plain(label, 75),
-  value: words,
+  value: ask ? JSON.stringify({ words, label, ...ask }) : words,
   style,
 });
 

@@ -1,5 +1,7 @@
+import type { types } from '@slack/bolt';
 import { LogLevel, WebAPIPlatformError, WebAPIRateLimitedError, WebClient } from '@slack/web-api';
 import { present, Refusal, Unreachable } from '../domain/errors.ts';
+import type { View } from '../domain/view.ts';
 import type { Chat, Log } from '../engine/ports.ts';
 import { toMessage } from './blocks.ts';
 import { slackLogger } from './logger.ts';
@@ -19,8 +21,16 @@ const HINTS: Record<string, string> = {
   missing_scope: 'Reinstall the app from manifest.yml.',
 };
 
+/** Where someone typed or clicked, and how to answer them privately. */
+export type Origin = { channel: string; thread?: string; responseUrl: string };
+
+export type SlackChat = Chat & {
+  answer(origin: Origin, view: View): Promise<void>;
+  openModal(triggerId: string, view: types.ModalView): Promise<void>;
+};
+
 /** The library's retries would post twice after a lost reply, and hold everything up after a 429, so they are off. */
-export function openChat({ botToken, apiUrl, command }: SlackAccess, log: Log): Chat {
+export function openChat({ botToken, apiUrl, command }: SlackAccess, log: Log): SlackChat {
   const client = new WebClient(botToken, {
     slackApiUrl: apiUrl,
     retryConfig: { retries: 0 },
@@ -34,6 +44,24 @@ export function openChat({ botToken, apiUrl, command }: SlackAccess, log: Log): 
       const quiet = { unfurl_links: false, unfurl_media: false, mrkdwn: false };
       const posted = await client.chat.postMessage({ ...place, ...quiet, ...toMessage(view, command) }).catch(explain);
       return present(posted.ts);
+    },
+    async answer({ responseUrl, thread }, view) {
+      const message = {
+        response_type: 'ephemeral',
+        replace_original: false,
+        thread_ts: thread,
+        ...toMessage(view, command),
+      };
+      const response = await fetch(responseUrl, {
+        method: 'POST',
+        headers: { 'content-type': 'application/json' },
+        body: JSON.stringify(message),
+        signal: AbortSignal.timeout(TIMEOUT_MS),
+      }).catch(explain);
+      if (!response.ok) explain(`HTTP ${response.status}`);
+    },
+    async openModal(triggerId, view) {
+      await client.views.open({ trigger_id: triggerId, view }).catch(explain);
     },
     async update(message, view) {
       await client.chat.update({ ...message, ...toMessage(view, command) }).catch(explain);

@@ -30,5 +30,5 @@ export const abort: StepKind<Abort> = {
     return { state: 'done', note: at('to').length > 0 ? `${partitionsNamed(at('to'))} had already moved` : undefined };
   },
   describe: ({ moves }) => `cancel ${count(moves.length, 'move')}`,
-  irreversible: 'What a cancelled move has copied so far is thrown away.',
+  irreversible: () => 'What a cancelled move has copied so far is thrown away.',
 };

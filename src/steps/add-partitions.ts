@@ -4,7 +4,7 @@ import { courseOf } from '../domain/flight.ts';
 import { replicasOf, sameOrder } from '../domain/seen.ts';
 import { count, replicaList } from '../domain/wording.ts';
 import { deadDependencies } from './move-checks.ts';
-import { type StepKind, send } from './step.ts';
+import { heldBy, type StepKind, send } from './step.ts';
 
 export const AddPartitions = z.object({
   kind: z.literal('addPartitions'),
@@ -36,11 +36,9 @@ export const addPartitions: StepKind<AddPartitions> = {
 
     const courses = added.map((replicas, index) => courseOf(topic, from.length + index, [], replicas));
     const brokers = deadDependencies(courses, seen);
-    if (brokers.length > 0) {
-      return { state: 'waiting', held: { reason: 'a broker that its new partitions need is down', brokers } };
-    }
+    if (brokers.length > 0) return heldBy('a broker that its new partitions need is down', brokers);
     return send([{ kind: 'addPartitions', item: { topic, count: to.length, added } }], turn);
   },
   describe: ({ from, added }) => `partitions ${from.length} → ${from.length + added.length}`,
-  irreversible: 'Kafka cannot remove partitions once they are added.',
+  irreversible: () => 'Kafka cannot remove partitions once they are added.',
 };

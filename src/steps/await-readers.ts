@@ -44,7 +44,7 @@ export const awaitReaders: StepKind<AwaitReaders> = {
     return { state: 'done', note: readers.ok ? undefined : 'stopped groups may have no offsets on the new partitions' };
   },
   describe: () => 'wait for readers',
-  needsReaders: true,
+  needs: () => ({ readers: true }),
 };
 
 function unowned({ topic, first, count }: AwaitReaders, group: Reader): number[] {

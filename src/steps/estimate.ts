@@ -18,7 +18,7 @@ export function estimate({ tasks, pacing }: Plan, now: number): Estimate {
   const batches = [tasks.slice(0, canary), ...chunk(tasks.slice(canary), batch)].filter(({ length }) => length > 0);
 
   const startsAt = nextStart(pacing, now);
-  let endsAt = startsAt;
+  let endsAt = startsAt + (pacing.graceMs ?? 0);
   let workMs = 0;
   for (const [index, group] of batches.entries()) {
     const queuedMs = group.length > parallel ? sumBy(group, (task) => copyMs([task])) / parallel : 0;

@@ -3,11 +3,26 @@ import { Abort, abort } from './abort.ts';
 import { AddPartitions, addPartitions } from './add-partitions.ts';
 import { AwaitReaders, awaitReaders } from './await-readers.ts';
 import { Configure, configure } from './configure.ts';
+import { CreateTopic, createTopic } from './create-topic.ts';
+import { DeleteTopic, deleteTopic } from './delete-topic.ts';
 import { Elect, elect } from './elect.ts';
 import { Reassign, reassign } from './reassign.ts';
+import { SetOffsets, setOffsets } from './set-offsets.ts';
 import type { StepKind } from './step.ts';
+import { Truncate, truncate } from './truncate.ts';
 
-export const Step = z.discriminatedUnion('kind', [Abort, AddPartitions, AwaitReaders, Configure, Elect, Reassign]);
+export const Step = z.discriminatedUnion('kind', [
+  Abort,
+  AddPartitions,
+  AwaitReaders,
+  Configure,
+  CreateTopic,
+  DeleteTopic,
+  Elect,
+  Reassign,
+  SetOffsets,
+  Truncate,
+]);
 export type Step = z.infer<typeof Step>;
 
 const KINDS: { [Kind in Step['kind']]: StepKind<Extract<Step, { kind: Kind }>> } = {
@@ -15,8 +30,12 @@ const KINDS: { [Kind in Step['kind']]: StepKind<Extract<Step, { kind: Kind }>> }
   addPartitions,
   awaitReaders,
   configure,
+  createTopic,
+  deleteTopic,
   elect,
   reassign,
+  setOffsets,
+  truncate,
 };
 
 export const kindOf = (step: Step): StepKind<Step> => KINDS[step.kind];

@@ -11,7 +11,8 @@ import { bytesToCopy, coursesOf, type Reassign } from './reassign.ts';
 /** Fails or succeeds alone. `name` is its topic, or what else it is about. */
 export const Task = z.object({
   name: z.string(),
-  topics: z.array(z.object({ name: z.string(), id: z.string() })),
+  /** The task stops if one that has an `id` is deleted or made again. */
+  topics: z.array(z.object({ name: z.string(), id: z.string().optional(), partitions: z.int().optional() })),
   /** What its topics hold, in one replica. */
   bytes: z.number(),
   steps: z.array(Step),
@@ -26,6 +27,8 @@ export const Outline = z.object({
   /** What the approver should know beyond the findings. */
   notes: z.array(z.string()),
   findings: z.array(Finding),
+  /** The evidence or the figures behind it, under a heading row. */
+  table: z.array(z.array(z.string())).optional(),
   /** Selected topics that are already as asked. */
   unchanged: z.array(z.string()),
   /** No plan that reaches the goal can copy less. */
@@ -53,7 +56,23 @@ export const copiesOf = (task: Task): number =>
   sumBy(reassignsOf(task), (step) => sumBy(coursesOf(step), (course) => course.added.length));
 
 export const whyIrreversible = (steps: readonly Step[]): string[] =>
-  uniq(steps.flatMap((step) => kindOf(step).irreversible ?? []));
+  uniq(steps.flatMap((step) => kindOf(step).irreversible?.(step) ?? []));
+
+const stepsOf = (tasks: readonly Task[]) => tasks.flatMap(({ steps }) => steps);
+
+export const destroys = (tasks: readonly Task[]): boolean =>
+  stepsOf(tasks).some((step) => kindOf(step).destroys?.(step));
+
+export const isFinal = (tasks: readonly Task[]): boolean =>
+  stepsOf(tasks).every((step) => kindOf(step).irreversible?.(step) !== undefined && !kindOf(step).inverse);
+
+export const verbOf = ([first]: readonly Task[]): string | undefined => first?.steps[0] && kindOf(first.steps[0]).verb;
+
+/** What a plan is for, in a form that is hard to type by habit. */
+export function confirmationOf(tasks: readonly Task[], cluster: string): string {
+  const partitions = sumBy(tasks, ({ topics }) => topics[0]?.partitions ?? 0);
+  return tasks.length === 1 ? `${tasks[0]?.name ?? ''}:${partitions}` : `${cluster}:${tasks.length}:${partitions}`;
+}
 
 export const describeTask = (task: Task): string => task.steps.map((step) => kindOf(step).describe(step)).join(', ');
 
@@ -63,6 +82,8 @@ export function receiversOf(tasks: readonly Task[]): BrokerId[] {
       ? coursesOf(step).flatMap(({ added }) => added)
       : step.kind === 'addPartitions'
         ? step.added.flat()
-        : [];
+        : step.kind === 'createTopic'
+          ? step.assignment.flat()
+          : [];
   return uniq(tasks.flatMap(({ steps }) => uniq(steps.flatMap(receivers))));
 }

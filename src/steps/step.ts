@@ -1,9 +1,10 @@
 import type { BrokerId } from '../domain/cluster.ts';
 import type { Flight } from '../domain/flight.ts';
 import type { Run } from '../domain/job.ts';
-import type { Answer, Writes } from '../domain/kafka.ts';
+import type { Writes } from '../domain/kafka.ts';
 import type { Pacing } from '../domain/pacing.ts';
-import type { Reader, Seen } from '../domain/seen.ts';
+import type { Seen } from '../domain/seen.ts';
+import type { Evidence } from '../domain/usage.ts';
 import type { Load } from './wave.ts';
 
 export type Write = { [Kind in keyof Writes]: { kind: Kind; item: Writes[Kind] } }[keyof Writes];
@@ -12,10 +13,7 @@ export type Write = { [Kind in keyof Writes]: { kind: Kind; item: Writes[Kind] }
 export const SETTLE_MS = 5000;
 
 /** What a step may know, and may begin, in one pass. Whatever it has already begun, it always sees through. */
-export type Turn = {
-  seen: Seen;
-  /** Read only for the kinds that need them. */
-  readers?: Answer<readonly Reader[]>;
+export type Turn = Evidence & {
   now: number;
   pacing: Pacing;
   throttle: number | null;
@@ -61,9 +59,20 @@ export type StepKind<Step> = {
   /** From today's state back to where the step began. */
   inverse?(step: Step, seen: Seen): Step;
   /** Why it cannot be undone. */
-  irreversible?: string;
-  needsReaders?: true;
+  irreversible?(step: Step): string | undefined;
+  /** Whether it deletes records, and so needs a typed confirmation and a grace period. */
+  destroys?(step: Step): boolean;
+  /** What has happened since the plan that its approver would not have allowed. Asked all through the grace period. */
+  objection?(step: Step, evidence: Evidence): string | undefined;
+  /** What a pass must read for it, beyond layout and sizes. */
+  needs?(step: Step): { readers?: boolean; logs?: boolean; settings?: readonly string[] };
+  verb?: 'create' | 'delete' | 'purge';
 };
+
+export const heldBy = (reason: string, brokers: BrokerId[] = []): Verdict => ({
+  state: 'waiting',
+  held: { reason, brokers },
+});
 
 /** For a step that one write completes. */
 export const send = (writes: Write[], turn: Turn): Verdict => ({

@@ -4,6 +4,7 @@ import {
   countAside,
   finishedTasks,
   hasEnded,
+  isInGrace,
   type Job,
   RATE_SPAN_MS,
   runsOf,
@@ -45,7 +46,7 @@ export function progress(job: Job): Part[] {
     moving.length > 0 && `${job.state === 'cancelling' ? 'reverting' : 'moving'} ${list(moving, 3)}`,
   );
   return [
-    ...(job.startedAt === undefined
+    ...(job.startedAt === undefined || isInGrace(job)
       ? []
       : [line({ code: bar(shareDone(job), BAR_WIDTH) }, ` ${figures(job)}`), line(topics)]),
     ...standing(job),
@@ -109,7 +110,7 @@ export function outcome(job: Job): Part[] {
   const verdict = succeeded(job) ? 'Done' : tally.done > 0 ? 'Partly done' : 'Not done';
   const took = duration(endedAt - (startedAt ?? endedAt));
   const counts = dotted(
-    `${count(tally.done, 'topic')} changed`,
+    `${count(tally.done, 'topic')} ${job.verb ?? 'change'}d`,
     totals.unchanged > 0 && `${totals.unchanged} already there`,
     ...troubles(job),
     tally.cancelled > 0 && `${tally.cancelled} stopped part-way`,
@@ -156,6 +157,6 @@ export function followUps(job: Job): Action[] {
         ]
       : []),
     ...(job.followUp === undefined ? [] : [{ label: 'Plan for what is left', words: job.followUp }]),
-    ...(changed ? [{ label: 'Undo', words: `undo ${id}` }] : []),
+    ...(changed && !job.final ? [{ label: 'Undo', words: `undo ${id}` }] : []),
   ];
 }

@@ -4,7 +4,7 @@ import { bytes, count, list } from '../domain/wording.ts';
 import { copiesOf, copyBytesOf, describeTask, type Plan, reassignsOf } from '../steps/plan.ts';
 import { coursesOf } from '../steps/reassign.ts';
 import { findingLines } from './findings.ts';
-import { brokerTable, decisionActions, planCard } from './plan.ts';
+import { brokerTable, decisionActions, evidenceTable, planCard } from './plan.ts';
 import type { Post } from './thread.ts';
 
 const MOST_ROWS = 40;
@@ -15,7 +15,9 @@ export function topicTable({ tasks, unchanged }: Plan, most = Infinity): Part[] 
     .slice(0, most)
     .map((task) => [task.name, describeTask(task), copiesOf(task) > 0 ? bytes(copyBytesOf(task)) : '']);
   return [
-    ...(rows.length > 0 ? [{ table: [['Topic', 'change', 'copies'], ...rows] }] : []),
+    ...(rows.length > 0
+      ? [{ table: [['Topic', 'change', rows.some(([, , copies]) => copies) ? 'copies' : ''], ...rows] }]
+      : []),
     ...(tasks.length > most
       ? [line(`And ${count(tasks.length - most, 'more topic')}, listed in the plan's file.`)]
       : []),
@@ -49,11 +51,12 @@ export function planFiles(plan: Plan, job: Job): Post[] {
     ...topicTable(plan),
     ...findingLines(plan.findings, Infinity, Infinity),
     ...brokerTable(plan.brokers, Infinity),
+    ...evidenceTable(plan, Infinity),
   ]
     .map((part) => ('table' in part ? alignTable(part.table).join('\n') : part.line.map(spanText).join('')))
     .join('\n\n');
   const files = [
-    ...(plan.tasks.length > MOST_ROWS || plan.findings.length > 2
+    ...(plan.tasks.length > MOST_ROWS || plan.findings.length > 2 || plan.table
       ? [{ name: `job-${job.id}-plan.txt`, content: text }]
       : []),
     ...(plan.tasks.some((task) => reassignsOf(task).length > 0)

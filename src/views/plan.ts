@@ -4,34 +4,43 @@ import type { Job } from '../domain/job.ts';
 import { ALL, type Pacing } from '../domain/pacing.ts';
 import { showTime } from '../domain/time.ts';
 import { type Action, bar, line, type Part, type View } from '../domain/view.ts';
-import { bytes, count, duration, list, rate } from '../domain/wording.ts';
+import { agree, bytes, count, duration, list, rate } from '../domain/wording.ts';
 import { type Estimate, estimate } from '../steps/estimate.ts';
-import { copiesOf, copyBytesOf, describeTask, type Plan, whyIrreversible } from '../steps/plan.ts';
+import { copiesOf, copyBytesOf, describeTask, type Plan, verbOf, whyIrreversible } from '../steps/plan.ts';
 import { dotted, heading, jobData, people, steering } from './common.ts';
 import { findingLines } from './findings.ts';
 
 const MOST_BROKERS = 12;
+const MOST_ROWS = 20;
 const BAR_WIDTH = 10;
 
 export const decisionActions = (job: Job): Action[] => [
-  steering(job, 'Approve', 'approve', '', 'primary'),
+  job.confirm === undefined
+    ? steering(job, 'Approve', 'approve', '', 'primary')
+    : {
+        ...steering(job, 'Approve', 'approve', '', 'danger'),
+        ask: { prompt: heading(job.title, job.cluster, job), expect: job.confirm },
+      },
   steering(job, 'Cancel', 'cancel'),
 ];
 
 /** The card that an approver decides on. Without a job it is a dry run, or there is nothing to do. */
-export function planCard(plan: Plan, cluster: string, job: Job | undefined, now: number): View {
+export function planCard(plan: Plan, cluster: string, job: Job | undefined, now: number, mostRows = MOST_ROWS): View {
   const { tasks, pacing } = plan;
   const timing = estimate(plan, now);
   const looser = plan.lessCareful.map((option) => `${option}=${optionValue(option, pacing)}`);
   const permanent = whyIrreversible(tasks.flatMap(({ steps }) => steps));
   const doing = [
-    line(cost(plan, timing)),
+    ...(plan.brokers.length > 0 ? [line(cost(plan, timing))] : []),
     ...schedule(plan, timing, now),
     ...(looser.length > 0 ? [line({ strong: 'Less careful than the default' }, ` ${looser.join(' ')}`)] : []),
     ...(pacing.urgent
       ? [line({ strong: 'Urgent' }, ' It goes first, ignores the change window, and pauses other jobs.')]
       : []),
     ...permanent.map((why) => line({ strong: 'Cannot be undone' }, ` ${why}`)),
+    ...(pacing.graceMs
+      ? [line(`It waits ${duration(pacing.graceMs)} after it starts, and can be cancelled until then.`)]
+      : []),
   ];
   return {
     title: heading(plan.title, cluster, job),
@@ -42,6 +51,7 @@ export function planCard(plan: Plan, cluster: string, job: Job | undefined, now:
       ...plan.notes.map((note) => line(note)),
       ...findingLines(plan.findings, 2),
       ...(tasks.length > 0 ? brokerTable(plan.brokers) : []),
+      ...evidenceTable(plan, mostRows),
     ],
     actions: job && decisionActions(job),
     footer: job && dotted(`expires ${showTime(job.expiresAt, pacing.zone)}`, `plan ${job.planHash}`),
@@ -50,15 +60,27 @@ export function planCard(plan: Plan, cluster: string, job: Job | undefined, now:
   };
 }
 
+export function evidenceTable({ table }: Plan, most: number): Part[] {
+  if (!table) return [];
+  const left = table.length - 1 - most;
+  return [
+    { table: table.slice(0, most + 1) },
+    ...(left > 0 ? [line(`And ${count(left, 'more row')}, in the plan's file.`)] : []),
+  ];
+}
+
 function counts({ tasks, unchanged, findings }: Plan): string {
   const blocked = blockedSubjects(findings).size;
+  const verb = verbOf(tasks);
   const brokers = tasks.filter(({ topics }) => topics.length === 0).length;
   const changing = [
     tasks.length > brokers ? count(tasks.length - brokers, 'topic') : [],
     brokers > 0 ? count(brokers, 'broker') : [],
   ];
   return dotted(
-    tasks.length === 0 ? 'Nothing changes' : `${list(changing.flat())} ${tasks.length === 1 ? 'changes' : 'change'}`,
+    tasks.length === 0
+      ? 'Nothing changes'
+      : `${list(changing.flat())} ${verb ? `to ${verb}` : agree(tasks, 'changes', 'change')}`,
     unchanged.length > 0 && `${unchanged.length} already there`,
     blocked > 0 && `${blocked} blocked`,
   );
@@ -116,7 +138,10 @@ function schedule({ tasks, pacing }: Plan, { startsAt, endsAt }: Estimate, now: 
 
 function optionValue(option: string, pacing: Pacing): string {
   if (option === 'throttle') return pacing.throttle === null ? 'off' : rate(pacing.throttle).replace(' ', '');
-  if (option === 'pause') return pacing.pauseMs === 0 ? '0s' : duration(pacing.pauseMs);
+  if (option === 'pause' || option === 'grace') {
+    const ms = pacing[`${option}Ms`];
+    return ms ? duration(ms) : '0s';
+  }
   const value = pacing[option as 'parallel' | 'canary' | 'batch'];
   return value === ALL ? 'all' : String(value);
 }
@@ -141,7 +166,10 @@ export function brokerTable(brokers: Plan['brokers'], most = MOST_BROKERS): Part
   return [{ table: [['Broker', 'before', 'after', ...(measure === 'bytes' ? ['replicas'] : [])], ...rows] }, ...rest];
 }
 
-const planData = ({ tasks, findings, unchanged, notes, brokers, pacing, least }: Plan, { workMs }: Estimate) => ({
+const planData = (
+  { tasks, findings, unchanged, notes, brokers, pacing, least, table }: Plan,
+  { workMs }: Estimate,
+) => ({
   copyBytes: sumBy(tasks, copyBytesOf),
   least,
   estimateMs: Math.round(workMs),
@@ -149,6 +177,7 @@ const planData = ({ tasks, findings, unchanged, notes, brokers, pacing, least }:
   unchanged,
   findings,
   notes,
+  table,
   brokers,
   pacing,
 });

@@ -1,3 +1,4 @@
+import { capitalize } from 'es-toolkit';
 import { type EventOf, eventsOf, type JobEvent } from '../domain/events.ts';
 import { blocks } from '../domain/findings.ts';
 import type { Job } from '../domain/job.ts';
@@ -25,7 +26,7 @@ export function summary(job: Job, plan: Plan, events: readonly JobEvent[], most 
   return {
     parts: [
       ...outcome(job),
-      ...(changed.length > 0 ? [line(`Changed: ${list(changed, most)}`)] : []),
+      ...(changed.length > 0 ? [line(`${capitalize(job.verb ?? 'change')}d: ${list(changed, most)}`)] : []),
       ...notable.slice(0, most).map(resultLine),
       ...(notable.length > most
         ? [

@@ -2,6 +2,7 @@ import { union } from 'es-toolkit';
 import type { EventOf, JobEvent } from '../domain/events.ts';
 import type { Job } from '../domain/job.ts';
 import type { Snapshot } from '../domain/snapshot.ts';
+import { showTime } from '../domain/time.ts';
 import { type File, line, type Part, type Span, type View } from '../domain/view.ts';
 import { count, list, rate } from '../domain/wording.ts';
 import { steering } from './common.ts';
@@ -22,6 +23,10 @@ export function eventLines(job: Job, event: JobEvent): Part[] {
   switch (event.type) {
     case 'approved':
       return [line(who, ' approved.')];
+    case 'started': {
+      const { graceMs, zone } = job.pacing;
+      return graceMs ? [line(`Nothing is deleted before ${showTime(event.at + graceMs, zone, 'exact')}.`)] : [];
+    }
     case 'expired':
       return [line('The plan expired before anyone approved it.')];
     case 'cancelled':
@@ -61,9 +66,10 @@ export function eventLines(job: Job, event: JobEvent): Part[] {
   }
 }
 
-function milestone({ totals }: Job, { batch, canary, done, lagBefore, lagAfter }: EventOf<'milestone'>): Part[] {
+function milestone({ totals, verb }: Job, { batch, canary, done, lagBefore, lagAfter }: EventOf<'milestone'>): Part[] {
   const figure = (lag: typeof lagBefore, group: string) => lag?.[group]?.toLocaleString('en') ?? '?';
-  const groups = union(Object.keys(lagAfter ?? {}), Object.keys(lagBefore ?? {}));
+  // A deleted topic's offsets go with it.
+  const groups = verb === 'delete' ? [] : union(Object.keys(lagAfter ?? {}), Object.keys(lagBefore ?? {}));
   const lags = groups.map((group) => `${group} ${figure(lagBefore, group)} → ${figure(lagAfter, group)}`);
   const lag = lags.length > 0 ? ` Lag in records: ${list(lags, 5)}.` : lagAfter ? '' : ' Lag could not be read.';
   // The summary says the rest.
@@ -73,8 +79,11 @@ function milestone({ totals }: Job, { batch, canary, done, lagBefore, lagAfter }
 
 export function announcement(job: Job, event: JobEvent): Post[] {
   const parts = eventLines(job, event);
-  if (event.type !== 'paused' || event.by !== undefined) return parts.length > 0 ? [{ view: { parts } }] : [];
-  const actions = [steering(job, 'Resume', 'resume'), steering(job, 'Cancel', 'cancel', '', 'danger')];
+  const cancel = steering(job, 'Cancel', 'cancel', '', 'danger');
+  if (parts.length === 0) return [];
+  if (event.type === 'started') return [{ view: { parts, actions: [cancel] } }];
+  if (event.type !== 'paused' || event.by !== undefined) return [{ view: { parts } }];
+  const actions = [steering(job, 'Resume', 'resume'), cancel];
   return [{ broadcast: true, view: { parts: [line(...callFor(job), `job ${job.id} needs you.`), ...parts], actions } }];
 }
 

@@ -49,6 +49,17 @@ const SCENARIOS = {
       return world.start('unthrottle');
     },
   },
+  delete: { topics: three(2), begin: (world) => world.start('delete * accept=recent-writes grace=10s') },
+  purge: { topics: three(2), begin: (world) => world.start('purge * before=500 grace=10s') },
+  'shorter retention': { topics: three(2), begin: (world) => world.start('config * retention.ms=1d grace=10s') },
+  create: { topics: [], done: 1, begin: (world) => world.start('create a partitions=3 replicas=2') },
+  offsets: {
+    topics: three(2),
+    begin(world) {
+      world.cluster.groups.set('stopped', { committed: NAMES.map((topic) => ({ topic, partition: 0, offset: '9' })) });
+      return world.start('offsets stopped * to=latest');
+    },
+  },
   revert: {
     topics: three(2, 400 * MB),
     async begin(world) {
@@ -72,14 +83,18 @@ async function play({ topics, begin }, crashAfter) {
   const { state, tally } = await world.finish(job, 2 * MINUTE);
   const { cluster } = world;
   const kafka = {
-    partitions: [...cluster.partitions()].map(([, { replicas, leader }]) => ({ replicas, leader })),
+    partitions: [...cluster.partitions()].map(([, { replicas, leader, log }]) => ({
+      replicas,
+      leader,
+      start: log.start,
+    })),
     settings: cluster.allSettings(),
     groups: [...cluster.groups],
     harms: cluster.harms,
   };
   const said = {
     summary: (await world.summary(job)).replace(/\d+s|[\d.]+ .?B/g, ''),
-    card: (await world.card(job)).split('\n')[2].slice(0, 8),
+    card: (await world.card(job)).split('\n')[2].slice(0, 7),
   };
   await world.close();
   return { writes, outcome: { state, tally, kafka, said } };
@@ -89,7 +104,9 @@ it.each(Object.keys(SCENARIOS))(
   '%s ends the same after a crash that follows any one write',
   async (name) => {
     const calm = await play(SCENARIOS[name]);
-    expect(calm.outcome.tally[name === 'revert' ? 'cancelled' : 'done']).toBeGreaterThanOrEqual(3);
+    expect(calm.outcome.tally[name === 'revert' ? 'cancelled' : 'done']).toBeGreaterThanOrEqual(
+      SCENARIOS[name].done ?? 3,
+    );
     for (const crashAfter of range(1, calm.writes + 1)) {
       expect((await play(SCENARIOS[name], crashAfter)).outcome, `after write ${crashAfter}`).toEqual(calm.outcome);
     }

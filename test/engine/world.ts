@@ -102,6 +102,7 @@ export async function createWorld({
     ...shared,
     clusters,
     store: async () => store,
+    wait: async (ms) => cluster.advance(ms),
     readFile: async (path) => world.files[path],
   });
 
@@ -205,7 +206,7 @@ export async function createWorld({
     async start(words) {
       if (options.staleMs) cluster.advance(SECOND);
       const { job } = await world.ask(words);
-      await world.ask(`approve ${job.id}`, APPROVER);
+      await world.ask(`approve ${job.id}${job.confirm ? ` confirm=${job.confirm}` : ''}`, APPROVER);
       return job.id;
     },
     /** Clicks the newest button whose label starts so. */

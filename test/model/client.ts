@@ -10,6 +10,7 @@ const TOPIC_DEFAULTS = {
   'retention.ms': '604800000',
   'retention.bytes': '-1',
 };
+const BROKER_DEFAULTS = { 'log.retention.hours': '168', 'auto.create.topics.enable': 'true' };
 const TRANSIENT = [
   'UNREACHABLE',
   'LEADER_NOT_AVAILABLE',
@@ -222,12 +223,18 @@ function settingsOf(cluster, { brokers, topics, defaultSettings }, { type, name 
   if (type === 'broker' && name !== '' && !cluster.brokers.get(Number(name))?.up) return failed('UNREACHABLE');
   const owner = type === 'topic' ? topics.get(name) : name === '' ? { settings: {} } : brokers.get(Number(name));
   if (!owner) return failed('UNKNOWN_TOPIC_OR_PARTITION');
-  const inherited = type === 'topic' ? { ...TOPIC_DEFAULTS, ...cluster.topicDefaults } : defaultSettings;
+  const inherited =
+    type === 'topic'
+      ? { ...TOPIC_DEFAULTS, ...cluster.topicDefaults }
+      : { ...(name !== '' && BROKER_DEFAULTS), ...defaultSettings };
   const entries = Object.entries({ ...inherited, ...owner.settings })
     .filter(([key]) => keys?.includes(key) ?? true)
     .map(([key, value]) => {
       const own = key in owner.settings;
-      return [key, { value, own, ...(own && !keys && key in inherited && { beneath: inherited[key] }) }];
+      return [
+        key,
+        { value, own, ...(own && !keys && key in inherited && key !== 'retention.ms' && { beneath: inherited[key] }) },
+      ];
     });
   return { ok: true, value: Object.fromEntries(entries) };
 }

@@ -60,8 +60,9 @@ describe('groups', () => {
     }
     if (!isKafka3) {
       const starts = async () => (await kafka.committed(['live-share'], 'share')).get('live-share');
-      const both = [0, 1].map((partition) => ({ topic, partition, offset: '0' }));
-      await eventually(async () => expect(await starts()).toEqual(expect.arrayContaining(both)));
+      // A share group has no offsets until it has read something.
+      const traffic = await startTraffic(cluster.bootstrap, [topic], 20_000);
+      await eventually(async () => expect(await starts()).toMatchObject([{ topic }, { topic }])).finally(traffic.stop);
     }
     const commits = ['live-classic', 'live-consumer'].map((group) => ({ group, topic, partition: 0, offset: '0' }));
     expect(await kafka.commit(commits)).toMatchObject(Array(2).fill({ failure: { code: 'UNKNOWN_MEMBER_ID' } }));

@@ -1,0 +1,103 @@
+import { sum } from 'es-toolkit';
+import { partitionKey } from '../domain/cluster.ts';
+import { byPartition, type Log } from '../domain/log.ts';
+import { brokerResource, settingsOf, topicResource } from '../domain/seen.ts';
+import { hasPolicy } from '../domain/settings.ts';
+import { showTime } from '../domain/time.ts';
+import { lagOf, logsOf, type Reading, readingsOf, whatIsUnknown } from '../domain/usage.ts';
+import { bytes } from '../domain/wording.ts';
+import type { Sources } from './command.ts';
+import { gatherEvidence } from './evidence.ts';
+import type { MoveFacts } from './moves.ts';
+import { partitionsOf } from './observe.ts';
+
+/** End offsets are read this far apart, to see whether they move. */
+export const SAMPLE_MS = 1000;
+const AUTO_CREATE = 'auto.create.topics.enable';
+
+export type Activity = {
+  topic: string;
+  bytes: number;
+  compacted: boolean;
+  logs: Log[];
+  /** By the producers' clocks. Unknown where retention has left no record to ask. */
+  lastWrite: number | 'never' | 'unknown';
+  now: 'quiet' | 'being written' | 'open transaction';
+  groups: (Reading & { lag: number })[];
+  /** What could not be read, which leaves the rest in doubt. */
+  unknown?: string;
+};
+
+/** Who writes and reads the topics in focus. The number of requests depends only on the brokers. */
+export async function gatherActivity(
+  { kafka, wait }: Pick<Sources, 'kafka' | 'wait'>,
+  facts: MoveFacts & { seen: { focus: readonly string[] } },
+) {
+  const { seen } = facts;
+  const partitions = partitionsOf(seen, seen.focus);
+  const earlier = byPartition(await kafka.offsets(partitions, 'end'));
+  const pause = wait(SAMPLE_MS);
+  const [evidence, newest, brokerSettings] = await Promise.all([
+    gatherEvidence(kafka, facts, seen.focus, pause),
+    kafka.findRecords(partitions, 'newest'),
+    kafka.settings(
+      seen.brokers.map(({ id }) => brokerResource(id)),
+      [AUTO_CREATE],
+    ),
+  ]);
+  const times = new Map(newest.map((found) => [partitionKey(found), found.record?.time]));
+
+  const activities = seen.focus.map((topic): Activity => {
+    const logs = logsOf(evidence, topic);
+    const settings = settingsOf(seen, topicResource(topic));
+    const unsampled = logs.some((log) => !earlier.has(partitionKey(log)) || !times.has(partitionKey(log)));
+    const writing = logs.some((log) => log.end > (earlier.get(partitionKey(log)) ?? log.end));
+    return {
+      topic,
+      logs,
+      bytes: sum(seen.sizes.get(topic) ?? []),
+      compacted: hasPolicy(settings?.['cleanup.policy']?.value, 'compact'),
+      lastWrite: lastWriteIn(logs, times),
+      now: writing ? 'being written' : logs.some(({ stable, end }) => stable < end) ? 'open transaction' : 'quiet',
+      groups: readingsOf(evidence, topic).map((reading) => ({ ...reading, lag: lagOf(reading, logs) })),
+      unknown:
+        whatIsUnknown(evidence, topic) ??
+        (unsampled ? 'a leader did not answer' : settings ? undefined : 'its settings cannot be read'),
+    };
+  });
+  // A broker that does not say is taken to keep Kafka's default.
+  const autoCreates = brokerSettings.some((answer) => !answer.ok || answer.value[AUTO_CREATE]?.value !== 'false');
+  return { activities, autoCreates };
+}
+
+function lastWriteIn(logs: readonly Log[], times: ReadonlyMap<string, number | undefined>): Activity['lastWrite'] {
+  if (logs.every(({ end }) => end === 0n)) return 'never';
+  const known = logs.flatMap((log) => (log.start < log.end ? (times.get(partitionKey(log)) ?? []) : []));
+  return known.length > 0 ? Math.max(...known) : 'unknown';
+}
+
+export const wasWrittenSince = ({ lastWrite, now }: Activity, since: number): boolean =>
+  now !== 'quiet' || (typeof lastWrite === 'number' && lastWrite >= since);
+
+/** A stopped group does not count, since its offsets outlive it by days. */
+export const isUnusedSince = (activity: Activity, since: number): boolean =>
+  !wasWrittenSince(activity, since) && !activity.groups.some(({ live }) => live);
+
+export const WHAT_IS_UNSEEN =
+  "Record times are the producers' own, so an old one is no proof of quiet. Steward cannot see readers that never commit, or data in tiered storage.";
+
+/** A row for each topic, and one more for each further group. */
+export function activityTable(activities: readonly Activity[], zone: string): string[][] {
+  const rows = activities.flatMap(({ topic, bytes: size, compacted, lastWrite, now, groups, unknown }) => {
+    const [first = unknown === undefined ? 'none' : '?', ...more] = groups.map(
+      ({ group, live, lag }) => `${group} (${live ? 'live' : 'stopped'}, lag ${lag.toLocaleString('en')})`,
+    );
+    const newest = typeof lastWrite === 'number' ? showTime(lastWrite, zone, 'short') : lastWrite;
+    const state = unknown === undefined ? [newest, now] : ['?', '?'];
+    return [
+      [topic, `${bytes(size)}${compacted ? ', compacted' : ''}`, ...state, first],
+      ...more.map((group) => ['', '', '', '', group]),
+    ];
+  });
+  return [['Topic', 'size', 'newest record', 'now', 'groups'], ...rows];
+}

@@ -1,0 +1,119 @@
+import { partition } from 'es-toolkit';
+import { present } from '../domain/errors.ts';
+import { blocker, type Finding, warning } from '../domain/findings.ts';
+import { ALL } from '../domain/pacing.ts';
+import { clip, count, duration, named } from '../domain/wording.ts';
+import { positionOf } from '../steps/delete-topic.ts';
+import type { Task } from '../steps/plan.ts';
+import {
+  type Activity,
+  activityTable,
+  gatherActivity,
+  isUnusedSince,
+  WHAT_IS_UNSEEN,
+  wasWrittenSince,
+} from './activity.ts';
+import { change } from './command.ts';
+import { checkKnown, checkTopicRight, checkUnprotected, checkUnread } from './evidence.ts';
+import { grace, topics, unused } from './fields.ts';
+import { checkNotMoving, gatherTopics } from './moves.ts';
+import { protectedLeftOut } from './select.ts';
+
+const RECENT_MS = 30 * 86_400_000;
+
+export const deleteTopics = change({
+  name: 'delete',
+  summary: 'deletes topics that the evidence shows unused',
+  example: 'old-orders',
+  fields: { topics, unused, grace },
+  defaults: { canary: 0, batch: ALL, parallel: ALL },
+
+  async gather(args, terms, sources) {
+    const facts = await gatherTopics(sources.kafka, args.topics, terms);
+    const [activity, allowed] = await Promise.all([gatherActivity(sources, facts), sources.kafka.allowsDeletion()]);
+    return { ...facts, ...activity, allowed };
+  },
+
+  plan({ seen, activities, autoCreates, allowed }, args, terms) {
+    const { now, policy } = terms;
+    const since = args.unused === undefined ? undefined : now - args.unused;
+    const [chosen, busy] = partition(activities, (activity) => since === undefined || isUnusedSince(activity, since));
+    const forbidden =
+      'this cluster does not let anyone delete topics: delete.topic.enable is false on its controllers.';
+    const findings = chosen.flatMap((activity) => {
+      const { topic } = activity;
+      const [obstacle] = [
+        ...(allowed ? [] : [blocker('forbidden', topic, forbidden)]),
+        ...checkUnprotected(policy, topic),
+        ...checkTopicRight(seen, topic, 'delete'),
+        ...checkKnown(topic, activity.unknown),
+        ...checkNotMoving(seen, topic),
+      ];
+      return obstacle ? [obstacle] : checkUse(activity, autoCreates, now);
+    });
+    return {
+      title: `Delete ${clip(args.topics.join(' '), 80)}${args.unused === undefined ? '' : `, if unused for ${duration(args.unused)}`}`,
+      findings: [...findings, ...protectedLeftOut(args.topics, seen.topics.keys(), terms)],
+      table: activityTable(chosen, policy.zone),
+      notes: [
+        ...(busy.length > 0 ? [`Left out, being in use: ${count(busy.length, 'topic')}.`] : []),
+        autoCreates
+          ? 'This cluster creates topics on first use, so any client that still names one will bring it back, empty.'
+          : 'This cluster does not create topics on first use.',
+        WHAT_IS_UNSEEN,
+      ],
+      tasks: chosen.map((activity) => deletion(activity, present(seen.topics.get(activity.topic)).id)),
+    };
+  },
+});
+
+function checkUse(activity: Activity, autoCreates: boolean, now: number): Finding[] {
+  const { topic, groups, lastWrite, compacted } = activity;
+  const live = groups.filter((reading) => reading.live).map(({ group }) => group);
+  const writing = activity.now !== 'quiet';
+  if (autoCreates && (writing || live.length > 0)) {
+    const user = writing ? 'a producer' : named('group', live);
+    return [
+      blocker('comes-back', topic, `it is in use by ${user}, which would create it again at once. Stop that first.`),
+    ];
+  }
+  const when = (condition: boolean, ...rest: [Parameters<typeof blocker>[0], string]) =>
+    condition ? [blocker(rest[0], topic, rest[1])] : [];
+  return [
+    ...when(
+      wasWrittenSince(activity, now - RECENT_MS),
+      'recent-writes',
+      `it has been written to in the last ${duration(RECENT_MS)}.`,
+    ),
+    ...(writing
+      ? [warning('live-writes', topic, 'a producer is using it, and any further write stops its deletion.')]
+      : []),
+    ...when(lastWrite === 'unknown', 'emptied', 'it was written to once, and no record is left to say when.'),
+    ...when(live.length > 0, 'live-readers', `it is being read by ${named('group', live)}.`),
+    ...checkUnread(
+      topic,
+      groups.flatMap(({ group, lag }) => (lag > 0 ? { group, unread: lag } : [])),
+    ),
+    ...when(
+      compacted && lastWrite !== 'never',
+      'compacted',
+      'it is compacted, so it may hold state that is read only when an application starts.',
+    ),
+  ];
+}
+
+/** The task gives no id, since the topic's going is this step's success rather than its failure. */
+const deletion = ({ topic, bytes, logs, groups }: Activity, id: string): Task => ({
+  name: topic,
+  topics: [{ name: topic, partitions: logs.length }],
+  bytes,
+  steps: [
+    {
+      kind: 'deleteTopic',
+      topic,
+      id,
+      ends: logs.map(({ end }) => String(end)),
+      readers: groups.map((reading) => ({ group: reading.group, live: reading.live, position: positionOf(reading) })),
+    },
+  ],
+});

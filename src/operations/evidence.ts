@@ -1,0 +1,57 @@
+import type { Right } from '../domain/cluster.ts';
+import { Denied } from '../domain/errors.ts';
+import { blocker, type Finding } from '../domain/findings.ts';
+import type { KafkaReader } from '../domain/kafka.ts';
+import type { Log } from '../domain/log.ts';
+import { isProtected, type Policy } from '../domain/policy.ts';
+import type { Seen } from '../domain/seen.ts';
+import type { Evidence } from '../domain/usage.ts';
+import { count, list } from '../domain/wording.ts';
+import { type Erasure, groupsBehind } from '../steps/erasure.ts';
+import type { MoveFacts } from './moves.ts';
+import { attempt, observeLogs, observeReaders, partitionsOf } from './observe.ts';
+
+/** The logs are read last, and not before `pause` is over. */
+export async function gatherEvidence(
+  kafka: KafkaReader,
+  { seen, rights }: MoveFacts,
+  topics: readonly string[],
+  pause?: Promise<unknown>,
+): Promise<Required<Evidence>> {
+  const listed = attempt(() => {
+    if (rights.has('describe')) return observeReaders(kafka);
+    throw new Denied("without Describe on the cluster, Kafka hides groups from Steward's account");
+  });
+  const [readers] = await Promise.all([listed, pause]);
+  return { seen, readers, logs: await observeLogs(kafka, partitionsOf(seen, topics)) };
+}
+
+export const checkKnown = (topic: string, unknown: string | undefined): Finding[] =>
+  unknown === undefined ? [] : [blocker('no-evidence', topic, `${unknown}. Put that right, and ask again.`)];
+
+export const checkUnprotected = (policy: Policy, topic: string): Finding[] =>
+  isProtected(policy, topic)
+    ? [blocker('protected', topic, 'a protected topic can gain replicas or move, and no more.')]
+    : [];
+
+export function checkTopicRight(seen: Seen, topic: string, right: Right): Finding[] {
+  if (seen.topics.get(topic)?.rights.has(right)) return [];
+  const name = right.replace(/^./, (first) => first.toUpperCase());
+  return [blocker('permission', topic, `Steward's account lacks ${name} on this topic. Grant it, and ask again.`)];
+}
+
+export function checkUnread(topic: string, groups: readonly { group: string; unread: number }[]): Finding[] {
+  const each = groups.map(({ group, unread }) => `${count(unread, 'record')} unread by ${group}`);
+  return each.length > 0 ? [blocker('unread', topic, `that would lose ${list(each)}. Let them catch up first.`)] : [];
+}
+
+/** What cutting each log at that offset would let go, and who would miss it. */
+export function planErasure(evidence: Evidence, topic: string, logs: readonly Log[], cutOf: (log: Log) => bigint) {
+  const cuts = logs.flatMap((log) => {
+    const to = cutOf(log);
+    return to > log.start ? { partition: log.partition, from: String(log.start), to: String(to) } : [];
+  });
+  const behind = groupsBehind(evidence, topic, cuts);
+  const erasure: Erasure = { cuts, behind: behind.map(({ group }) => group) };
+  return { erasure, findings: checkUnread(topic, behind) };
+}

@@ -1,0 +1,50 @@
+import { partitionKey } from '../domain/cluster.ts';
+import { Refusal } from '../domain/errors.ts';
+import { ALL } from '../domain/pacing.ts';
+import { reads } from '../domain/seen.ts';
+import { clip } from '../domain/wording.ts';
+import { change } from './command.ts';
+import { only, phrase, positional, topics, word } from './fields.ts';
+import { gatherGroup, planGroupMoves } from './group-moves.ts';
+import { gatherTopics } from './moves.ts';
+import { choosePartitions, locate, located, readPoint, showPoint } from './point.ts';
+
+export const offsets = change({
+  name: 'offsets',
+  summary: 'moves a stopped group',
+  example: 'billing orders to=2h',
+  fields: {
+    group: positional(word('<group>', "the group's id")),
+    topics,
+    to: phrase(
+      '<earliest, latest, time, age or offset>',
+      'the next record to read: earliest, latest, 2030-01-31 22:00, 2h or 1500',
+    ),
+    only,
+  },
+  defaults: { canary: 0, batch: ALL, parallel: ALL },
+
+  async gather(args, terms, sources) {
+    const { kafka } = sources;
+    const point = readPoint('to', args.to, { earliest: 'start', latest: 'end' }, terms);
+    const facts = await gatherTopics(kafka, args.topics, terms);
+    const found = await gatherGroup(sources, facts, args.group, facts.seen.focus);
+    // A glob means the group's own topics. Only a name gives it a new one.
+    const chosen = facts.seen.focus.filter((topic) => args.topics.includes(topic) || reads(found.group, topic));
+    if (chosen.length === 0) throw new Refusal(`Group ${found.group.id} has no offsets on any of those topics.`);
+    const targets = await locate(kafka, found.logs, point);
+    return { ...found, logs: located(found.logs, targets), chosen, point, targets };
+  },
+
+  plan(facts, args, { now, pacing }) {
+    const destinations = facts.chosen.map((topic) => {
+      const { partitions, findings } = choosePartitions(facts.seen, topic, args.only);
+      const to = (partition: number) => facts.targets.get(partitionKey({ topic, partition }))?.toString() ?? null;
+      return { topic, findings, offsets: partitions.map((partition) => ({ partition, to: to(partition) })) };
+    });
+    return {
+      ...planGroupMoves(facts, destinations, now),
+      title: `Move ${clip(args.group, 30)} on ${clip(args.topics.join(' '), 30)} to ${showPoint(facts.point, pacing.zone)}`,
+    };
+  },
+});

@@ -1,0 +1,104 @@
+import { partitionKey } from '../domain/cluster.ts';
+import { present } from '../domain/errors.ts';
+import { blocker, type Finding, warning } from '../domain/findings.ts';
+import { type Log, lower } from '../domain/log.ts';
+import { ALL } from '../domain/pacing.ts';
+import { type Seen, settingsOf, topicResource } from '../domain/seen.ts';
+import { hasPolicy } from '../domain/settings.ts';
+import { logsOf, whatIsUnknown } from '../domain/usage.ts';
+import { clip, partitionsNamed } from '../domain/wording.ts';
+import { recordsIn } from '../steps/erasure.ts';
+import type { Task } from '../steps/plan.ts';
+import { change } from './command.ts';
+import { checkKnown, checkTopicRight, checkUnprotected, gatherEvidence, planErasure } from './evidence.ts';
+import { grace, only, phrase, topics } from './fields.ts';
+import { gatherTopics, taskFor, untouched } from './moves.ts';
+import { choosePartitions, locate, located, readPoint, showPoint } from './point.ts';
+import { protectedLeftOut } from './select.ts';
+
+export const purge = change({
+  name: 'purge',
+  summary: 'deletes old records, in all partitions or only some',
+  example: 'orders before=7d',
+  fields: {
+    topics,
+    before: phrase('<time, age, offset or all>', 'the first record to keep: 2030-01-31 22:00, 7d or 1500; or all'),
+    only,
+    grace,
+  },
+  defaults: { canary: 0, batch: ALL, parallel: ALL },
+
+  async gather(args, terms, { kafka }) {
+    const point = readPoint('before', args.before, { all: 'end' }, terms);
+    const facts = await gatherTopics(kafka, args.topics, terms);
+    const evidence = await gatherEvidence(kafka, facts, facts.seen.focus);
+    const offsets = await locate(kafka, evidence.logs, point);
+    return { ...evidence, ...facts, logs: located(evidence.logs, offsets), point, offsets };
+  },
+
+  plan(facts, args, terms) {
+    const { seen, point, offsets } = facts;
+    const askedOf = (log: Log) => present(offsets.get(partitionKey(log)));
+    const findings = protectedLeftOut(args.topics, seen.topics.keys(), terms);
+    const tasks: Task[] = [];
+    const table = [['Topic', 'partition', 'records that go', 'first kept offset']];
+    for (const topic of seen.focus) {
+      const chosen = choosePartitions(seen, topic, args.only);
+      const logs = logsOf(facts, topic).filter(({ partition }) => chosen.partitions.includes(partition));
+      const [obstacle] = [
+        ...checkUnprotected(terms.policy, topic),
+        ...checkPolicy(seen, topic),
+        ...checkTopicRight(seen, topic, 'delete'),
+        ...chosen.findings,
+        ...checkKnown(topic, whatIsUnknown(facts, topic, chosen.partitions)),
+        ...checkWithin(logs, askedOf),
+      ];
+      if (obstacle) {
+        findings.push(obstacle);
+        continue;
+      }
+      const { erasure, findings: unread } = planErasure(facts, topic, logs, (log) => lower(askedOf(log), log.stable));
+      findings.push(...unread, ...transactionWarnings(topic, logs, askedOf));
+      if (erasure.cuts.length > 0) tasks.push(taskFor(seen, topic, [{ kind: 'truncate', topic, ...erasure }]));
+      for (const cut of erasure.cuts)
+        table.push([topic, `${cut.partition}`, recordsIn([cut]).toLocaleString('en'), cut.to]);
+    }
+    const where = args.only ? ` in ${partitionsNamed(args.only)}` : '';
+    const what = 'edge' in point ? ' of all records' : ` before ${showPoint(point, terms.pacing.zone)}`;
+    const byTime = 'time' in point ? ' A record that is older, but follows a newer one, stays.' : '';
+    return {
+      title: `Purge ${clip(args.topics.join(' '), 50)}${what}${where}`,
+      findings,
+      tasks,
+      table,
+      unchanged: untouched(seen.focus, { tasks, findings }),
+      notes: [
+        `These offsets are fixed, so anything written from now on stays.${byTime} Readers that never commit cannot be seen.`,
+      ],
+    };
+  },
+});
+
+function checkPolicy(seen: Seen, topic: string): Finding[] {
+  const policy = settingsOf(seen, topicResource(topic))?.['cleanup.policy']?.value;
+  if (policy === undefined) return checkKnown(topic, 'its settings cannot be read');
+  const message =
+    'Kafka cannot purge a topic whose cleanup.policy is only compact, and Steward never changes the policy to get around that. A tombstone removes one key.';
+  return hasPolicy(policy, 'compact') && !hasPolicy(policy, 'delete') ? [blocker('compact-only', topic, message)] : [];
+}
+
+/** A mistyped offset must not come to mean everything. */
+function checkWithin(logs: readonly Log[], askedOf: (log: Log) => bigint): Finding[] {
+  const short = logs.find((log) => askedOf(log) > log.end);
+  if (!short) return [];
+  const message = `partition ${short.partition} ends at offset ${short.end}. Choose partitions with only=, or say before=all.`;
+  return [blocker('out-of-range', short.topic, message)];
+}
+
+function transactionWarnings(topic: string, logs: readonly Log[], askedOf: (log: Log) => bigint): Finding[] {
+  const open = logs
+    .filter((log) => log.stable < log.end && askedOf(log) >= log.stable)
+    .map(({ partition }) => partition);
+  const message = `in ${partitionsNamed(open)} the cut stops where an open transaction starts.`;
+  return open.length > 0 ? [warning('open-transaction', topic, message)] : [];
+}

@@ -1,0 +1,35 @@
+import { sumBy } from 'es-toolkit';
+import * as z from 'zod';
+import { partitionKey } from '../domain/cluster.ts';
+import { type Evidence, readingsOf, unreadIn } from '../domain/usage.ts';
+import { named } from '../domain/wording.ts';
+
+/** The records that a step lets go: in each partition, from the log's start as the plan saw it up to the cut. */
+export const Erasure = z.object({
+  cuts: z.array(z.object({ partition: z.int(), from: z.string(), to: z.string() })),
+  /** The groups that the approver knew had not read them. */
+  behind: z.array(z.string()),
+});
+export type Erasure = z.infer<typeof Erasure>;
+
+export const recordsIn = (cuts: Erasure['cuts']): number =>
+  sumBy(cuts, ({ from, to }) => Number(BigInt(to) - BigInt(from)));
+
+/** The groups that have yet to read some of those records, and how many. */
+export const groupsBehind = (evidence: Evidence, topic: string, cuts: Erasure['cuts']) =>
+  readingsOf(evidence, topic)
+    .map((reading) => ({
+      group: reading.group,
+      unread: sumBy(cuts, ({ partition, to }) => {
+        const log = evidence.logs?.get(partitionKey({ topic, partition }));
+        return log ? unreadIn(reading, log, BigInt(to)) : 0;
+      }),
+    }))
+    .filter(({ unread }) => unread > 0);
+
+export function newlyBehind(evidence: Evidence, topic: string, { cuts, behind }: Erasure): string | undefined {
+  const groups = groupsBehind(evidence, topic, cuts).flatMap(({ group }) => (behind.includes(group) ? [] : group));
+  return groups.length > 0
+    ? `since the plan was made, ${named('group', groups)} came to need those records`
+    : undefined;
+}
