@@ -37,7 +37,7 @@ export type SandboxKafka = {
   /** Starts it unless it runs, and waits until every broker lists it. */
   startBroker(id: number): Promise<void>;
   killController(): Promise<void>;
-  startController(): Promise<void>;
+  startController(overrides?: Properties): Promise<void>;
   /** Runs one of Apache's tools, and returns its standard output. */
   tool(className: string, args: readonly string[]): Promise<string>;
   spawnTool(className: string, args: readonly string[]): Daemon;
@@ -90,15 +90,16 @@ async function launch(workspace: Workspace, jars: string, spec: ClusterSpec): Pr
   const tool = async (className: string, args: readonly string[]) =>
     (await execa(java, [...jvm, className, ...args], { cwd: dir })).stdout;
 
-  async function startNode(id: number): Promise<void> {
+  async function startNode(id: number, overrides: Properties = {}): Promise<void> {
     if (nodes.get(id)?.isRunning()) return;
-    const daemon = spawnTool('kafka.Kafka', [propertiesFile(id)]);
+    const flags = Object.entries(overrides).flatMap(([key, value]) => ['--override', `${key}=${String(value)}`]);
+    const daemon = spawnTool('kafka.Kafka', [propertiesFile(id), ...flags]);
     nodes.set(id, daemon);
     await daemon.until(() => daemon.output().includes('Kafka Server started'));
   }
 
   async function startBrokers(ids: readonly number[]): Promise<void> {
-    await Promise.all(ids.map(startNode));
+    await Promise.all(ids.map((id) => startNode(id)));
     await withRouter(bootstrap, (router) =>
       untilAllBrokers(router, `brokers ${ids.join(', ')}`, async (send) => {
         const { brokers } = await send(Metadata, metadataRequest([]));
@@ -127,7 +128,7 @@ async function launch(workspace: Workspace, jars: string, spec: ClusterSpec): Pr
     thawBroker: (id) => node(id).signal('SIGCONT'),
     startBroker: (id) => startBrokers([id]),
     killController: () => node(CONTROLLER_ID).end('SIGKILL'),
-    startController: () => startNode(CONTROLLER_ID),
+    startController: (overrides) => startNode(CONTROLLER_ID, overrides),
     tool,
     spawnTool,
     stop: () => workspace.close(),

@@ -17,6 +17,8 @@ export const Run = z.object({
   step: z.int(),
   /** The current step's own notes. */
   memo: z.json().optional(),
+  /** What its finished steps had to say. */
+  notes: z.array(z.string()).optional(),
   flights: z.array(Flight),
   copiedBytes: z.number(),
   /** How many steps may have written something. */

@@ -30,25 +30,40 @@ export const hasPolicy = (value: string | undefined, policy: 'compact' | 'delete
 /** A limit of retention, where a negative one is none. One that is unknown counts as the tightest. */
 export const limitOf = (value: string | undefined): number => (Number(value) < 0 ? Infinity : Number(value ?? 0));
 
-/** Why a change of a topic's settings lets Kafka delete records that it would have kept. */
-export function whyErases(settings: Settings, changes: Values): string | undefined {
+/** Why a change lets Kafka delete records that it would have kept, and whether only those past retention. */
+export function whyErases(settings: Settings, changes: Values): { why: string; reach: 'expired' | 'any' } | undefined {
   const [before, after] = [(key: string) => settings[key]?.value, (key: string) => effective(settings, changes, key)];
   const has = (when: typeof before, policy: 'compact' | 'delete') => hasPolicy(when('cleanup.policy'), policy);
   const lowers = (...keys: string[]) =>
     keys.some((key) => key in changes && limitOf(after(key)) < limitOf(before(key)));
+  const isTiered = (when: typeof before) => sameValue(when('remote.storage.enable'), 'true');
 
-  if (has(before, 'compact') && !has(after, 'compact'))
-    return "Without compaction, retention deletes even a key's latest value.";
-  if (!has(before, 'compact') && has(after, 'compact')) return "Compaction deletes all but each key's latest value.";
-  if (!has(before, 'delete') && has(after, 'delete'))
-    return "With the delete policy, retention deletes even a key's latest value.";
-  if (has(after, 'delete') && lowers('retention.ms', 'retention.bytes')) return 'Shorter retention deletes records.';
-  if (has(after, 'compact') && lowers('delete.retention.ms', 'min.compaction.lag.ms')) {
-    return 'Compaction will delete tombstones and older values sooner.';
-  }
-  const untiers =
-    sameValue(before('remote.storage.enable'), 'true') && !sameValue(after('remote.storage.enable'), 'true');
-  return untiers ? 'Turning tiered storage off deletes the remote records.' : undefined;
+  const reasons = [
+    [!has(before, 'compact') && has(after, 'compact'), 'any', "Compaction deletes all but each key's latest value."],
+    [
+      has(after, 'compact') && lowers('delete.retention.ms', 'min.compaction.lag.ms'),
+      'any',
+      'Compaction will delete tombstones and older values sooner.',
+    ],
+    [isTiered(before) && !isTiered(after), 'any', 'Turning tiered storage off deletes the remote records.'],
+    [
+      has(before, 'compact') && !has(after, 'compact'),
+      'expired',
+      "Without compaction, retention deletes even a key's latest value.",
+    ],
+    [
+      !has(before, 'delete') && has(after, 'delete'),
+      'expired',
+      "With the delete policy, retention deletes even a key's latest value.",
+    ],
+    [
+      has(after, 'delete') && lowers('retention.ms', 'retention.bytes'),
+      'expired',
+      'Shorter retention deletes records.',
+    ],
+  ] as const;
+  const [, reach, why] = reasons.find(([applies]) => applies) ?? [];
+  return reach && why && { why, reach };
 }
 
 /** With what a count of milliseconds or bytes comes to. */

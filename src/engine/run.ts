@@ -55,16 +55,17 @@ export function advanceRun(run: Run, task: Task, turn: Turn): Advanced {
 }
 
 function finishStep(
-  { task: index, name, stepsStarted, step, stopping }: Run,
+  { task: index, name, stepsStarted, step, stopping, notes: earlier }: Run,
   task: Task,
   turn: Turn,
   note?: string,
 ): Advanced {
   const copiedBytes = sumBy(task.steps.slice(0, step + 1), (done) => copyBytesOf({ ...task, steps: [done] }));
-  const run = { task: index, name, stepsStarted, stopping, step: step + 1, flights: [], copiedBytes };
+  const notes = note === undefined ? earlier : [...(earlier ?? []), note];
+  const run = { task: index, name, stepsStarted, stopping, notes, step: step + 1, flights: [], copiedBytes };
   return run.step < task.steps.length
     ? advanceRun(run, task, turn)
-    : { run, writes: [], ending: { as: 'done', detail: note } };
+    : { run, writes: [], ending: { as: 'done', detail: notes?.join('; ') } };
 }
 
 /** Kafka's calls take only a name, so the id is what keeps them off a topic that has been made again. */

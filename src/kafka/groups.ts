@@ -18,7 +18,7 @@ import type { Type, Value } from './wire/types.ts';
 
 type Protocol = Group['protocol'];
 type Member = Group['members'][number];
-type Described = Outcome & { groupId: string; groupState: string; members: Member[] };
+type Described = Outcome & { groupId: string; groupState: string; protocolData?: string; members: Member[] };
 type Share = { topic: string; partitions: readonly number[] };
 
 const includeAuthorizedOperations = false;
@@ -80,7 +80,12 @@ function toGroup(group: Described, protocol: Protocol): Group {
   if (group.errorCode !== 0 || group.groupState === 'Dead') {
     throw new NotReady(`Kafka listed group ${group.groupId} but could not describe it`);
   }
-  return { id: group.groupId, protocol, members: group.members };
+  // Under the classic protocol, a running Streams application is known by its assignor.
+  return {
+    id: group.groupId,
+    protocol: group.protocolData === 'stream' ? 'streams' : protocol,
+    members: group.members,
+  };
 }
 
 const member = (subscribed: readonly string[], assigned: readonly Share[]): Member =>

@@ -12,7 +12,7 @@ import {
   settingsOf,
   topicResource,
 } from '../domain/seen.ts';
-import { effective, hasPolicy, limitOf, sameValue, showValue, type Values, whyErases } from '../domain/settings.ts';
+import { effective, limitOf, sameValue, showValue, type Values, whyErases } from '../domain/settings.ts';
 import { logsOf, whatIsUnknown } from '../domain/usage.ts';
 import { count, partitionsNamed } from '../domain/wording.ts';
 import type { Configure } from '../steps/configure.ts';
@@ -23,7 +23,7 @@ import { checkKnown, checkTopicRight, checkUnprotected, gatherEvidence, planEras
 import { type MoveFacts, taskFor, untouched } from './moves.ts';
 import { locate, located } from './point.ts';
 
-type Change = { topic: string; settings: Settings; to: Values; erases: string | undefined };
+type Change = { topic: string; settings: Settings; to: Values; erases: ReturnType<typeof whyErases> };
 
 /** `facts` must hold every setting of the topics. Records and groups are read only for changes that delete. */
 export async function gatherSettings(
@@ -154,14 +154,12 @@ function checkMinIsr(seen: Seen, { topic, settings, to }: Change): Finding[] {
 /** Kafka deletes whole segments, in its own time, so this is the most that can go now. */
 function planLosses(
   facts: Facts,
-  { topic, settings, to, erases: why }: Change,
+  { topic, settings, to, erases }: Change,
 ): { erases?: Configure['erases']; findings?: Finding[] } {
-  if (why === undefined) return {};
+  if (!erases) return {};
   const after = (key: string) => effective(settings, to, key);
-  const compactsMore =
-    hasPolicy(after('cleanup.policy'), 'compact') && whyErases(settings, withoutRetention(to)) !== undefined;
   const cutOf = (log: Log) => {
-    if (compactsMore) return log.stable;
+    if (erases.reach === 'any') return log.stable;
     const excess = 1 - limitOf(after('retention.bytes')) / partitionBytes(facts.seen, topic, log.partition);
     const oversize = BigInt(excess > 0 ? Math.ceil(Number(log.end - log.start) * excess) : 0);
     return higher(facts.expired.get(partitionKey(log)) ?? log.start, log.start + oversize);
@@ -172,7 +170,5 @@ function planLosses(
     topic,
     `up to ${count(recordsIn(erasure.cuts), 'record')} can go as soon as this applies.`,
   );
-  return { erases: { why, ...erasure }, findings: [amount, ...findings] };
+  return { erases: { why: erases.why, ...erasure }, findings: [amount, ...findings] };
 }
-
-const withoutRetention = (to: Values): Values => pickBy(to, (_, key) => !key.startsWith('retention.')) as Values;

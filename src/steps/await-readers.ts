@@ -1,7 +1,8 @@
-import { range } from 'es-toolkit';
+import { difference, range, union } from 'es-toolkit';
 import * as z from 'zod';
 import { type Reader, reads } from '../domain/seen.ts';
-import { list, partitionsNamed } from '../domain/wording.ts';
+import { readingsOf } from '../domain/usage.ts';
+import { list, named, partitionsNamed } from '../domain/wording.ts';
 import { type StepKind, type Verdict, type Write } from './step.ts';
 
 /**
@@ -17,25 +18,39 @@ export const AwaitReaders = z.object({
 });
 export type AwaitReaders = z.infer<typeof AwaitReaders>;
 
+/** Since when it has waited, and the groups that it has seen running. A bare time is the start of the wait. */
+const Memo = z.union([
+  z.number().transform((since) => ({ since, live: [] as string[] })),
+  z.object({ since: z.number(), live: z.array(z.string()) }),
+]);
+
 export const awaitReaders: StepKind<AwaitReaders> = {
   check(step, run, turn) {
     const { readers, now } = turn;
-    const since = z.number().default(now).parse(run.memo);
+    const earlier = Memo.parse(run.memo ?? now);
+    const { since } = earlier;
+    const live = readingsOf(turn, step.topic).flatMap((reading) => (reading.live ? reading.group : []));
+    const memo = { since, live: union(earlier.live, live) };
     const overdue = now - since >= step.patienceMs;
     if (overdue && turn.proceed) return { state: 'done', note: 'went on without waiting for its readers' };
-    if (!readers) return { state: 'waiting', memo: since };
+    if (!readers) return { state: 'waiting', memo };
 
     const alert = overdue ? 'readers' : undefined;
-    const waiting = (reason: string): Verdict => ({ state: 'waiting', memo: since, awaits: { reason, alert } });
+    const waiting = (reason: string): Verdict => ({ state: 'waiting', memo, awaits: { reason, alert } });
     if (!readers.ok) return waiting(`its groups cannot be read (${readers.failure.message})`);
     const writes = readers.value.flatMap((group) => missingOffsets(step, group));
-    if (writes.length > 0) return { state: 'waiting', writes };
+    if (writes.length > 0) return { state: 'waiting', memo, writes };
 
     const late = readers.value.flatMap((group) => {
       const partitions = unowned(step, group);
       return partitions.length > 0 ? `nobody in group ${group.id} owns ${partitionsNamed(partitions)}` : [];
     });
-    return late.length > 0 ? waiting(list(late, 3)) : { state: 'done' };
+    if (late.length > 0) return waiting(list(late, 3));
+    const stopped = difference(memo.live, live);
+    return {
+      state: 'done',
+      note: stopped.length > 0 ? `${named('group', stopped)} stopped reading it meanwhile` : undefined,
+    };
   },
   /** The partitions are there for good, so stopped groups get their offsets even if the job is paused or cancelled. */
   stop(step, _run, { readers }) {

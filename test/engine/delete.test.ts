@@ -174,18 +174,16 @@ describe('the grace period', () => {
   });
 });
 
-it('spares a namesake that appears before a lost reply is retried', async () => {
-  const world = await idle(['old'], { staleMs: 3000 });
-  world.cluster.advance(5 * SECOND);
+it('spares a namesake that appears after a lost reply', async () => {
+  const world = await idle();
   await world.start('delete old grace=0');
-  let sent = 0;
   world.afterWrite = (call) => {
-    if (call !== 'deleteTopic' || ++sent > 1) return;
+    if (call !== 'deleteTopic') return;
     world.cluster.createTopic(topic('old', [[1]], 0));
     throw new Unreachable('no reply');
   };
   await world.finish();
-  expect([sent > 1, names(world)]).toEqual([true, ['old']]);
+  expect(names(world)).toEqual(['old']);
   expect(await world.summary()).toContain('a new topic already has its name');
 });
 

@@ -132,3 +132,13 @@ describe('readers of the new partitions', () => {
     expect(shape(world, 't')).toEqual([3, 3, 3, 3]);
   });
 });
+
+it('names a group that stops while it is waited for, even when replicas follow', async () => {
+  const world = await createWorld({ topics: [{ name: 't', assignment: [[1, 2]] }] });
+  world.cluster.groups.set('fragile', { members: [new Map([['t', [0]]])] });
+  await world.start('scale t partitions=2 replicas=3');
+  await world.runFor(10_000);
+  world.cluster.groups.set('fragile', {});
+  await world.finish();
+  expect(await world.summary()).toContain('Done t: group fragile stopped reading it meanwhile.');
+});
