@@ -15,6 +15,9 @@ export type Config = {
   clusters: { policy: Policy; access: KafkaAccess }[];
   redis: { url: string; prefix: string };
   slack: { botToken?: string; appToken?: string; apiUrl?: string; command: string };
+  /** Where `serve` answers probes and scrapes. */
+  http?: { host: string; port: number };
+  keepHistoryMs: number;
   logLevel?: string;
   /** Texts that must never be printed. */
   secrets: string[];
@@ -78,6 +81,8 @@ export function loadConfig(
     clusters,
     redis,
     slack: { ...file.slack, botToken, appToken, apiUrl },
+    http: file.http,
+    keepHistoryMs: file.keepHistory,
     logLevel: variables.LOG_LEVEL,
     secrets: secrets.flatMap((secret) => (secret ? [secret] : [])),
   };
@@ -147,4 +152,10 @@ export function checkServable({ clusters, slack }: Config): Config['slack'] & { 
   return { ...slack, botToken, appToken };
 }
 
-export const NO_CONFIG: Config = { clusters: [], redis: { url: '', prefix: '' }, slack: { command: '' }, secrets: [] };
+export const NO_CONFIG: Config = {
+  clusters: [],
+  redis: { url: '', prefix: '' },
+  slack: { command: '' },
+  keepHistoryMs: 0,
+  secrets: [],
+};

@@ -2,7 +2,7 @@ import { IANAZone } from 'luxon';
 import * as z from 'zod';
 import { Refusal } from '../domain/errors.ts';
 import { isPattern } from '../domain/names.ts';
-import { parseDuration, parseRate, parseShare } from '../domain/units.ts';
+import { parseDuration, parseRate, parseShare, parseWhole } from '../domain/units.ts';
 import { items, topicCount } from '../operations/fields.ts';
 
 /** A value is read as it would be in a command. */
@@ -153,6 +153,10 @@ export const ConfigFile = z.strictObject({
         .default('/kafka'),
     })
     .prefault({}),
+  http: z
+    .strictObject({ host: z.string().default('127.0.0.1'), port: parsed((typed) => parseWhole(typed, 0, 65_535)) })
+    .optional(),
+  keepHistory: parsed(parseDuration).prefault('400d'),
   clusters: z
     .record(
       z.string().regex(/^[\w.-]+$/),

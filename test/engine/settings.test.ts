@@ -116,7 +116,7 @@ describe('create', () => {
     ['Steward', (world) => world.run('delete t grace=0')],
     ['someone else', ({ cluster }) => cluster.deleteTopic('t')],
   ])('refuses for 7 days a name that %s deleted', async (_, remove) => {
-    const world = await createWorld({ topics: ['t', 'other'].map((name) => topic(name, [[1]], 0)) });
+    const world = await createWorld({ topics: [topic('t', [[1]], 0)], watching: true });
     await world.runFor(MINUTE);
     await remove(world);
     await world.runFor(2 * MINUTE);

@@ -6,6 +6,7 @@ import { createTopics, deleteTopics } from '../../sandbox/kafka/data.ts';
 import { KAFKA_VERSION } from '../../sandbox/kafka/jars.ts';
 import { textOf } from '../../sandbox/slack/server.ts';
 import { Unreachable } from '../../src/domain/errors.ts';
+import { recordEvent } from '../../src/engine/jobs.ts';
 import { createPass } from '../../src/engine/pass.ts';
 import { openStore } from '../../src/redis/store.ts';
 import { cluster, kafka, ownSettings, racksOf, replicasOf, soon, stage } from './stage.ts';
@@ -152,8 +153,8 @@ it('spares a new topic of the same name when the reply to a delete is lost', asy
   await serve.end('SIGTERM');
   const store = await openStore({ url: redis.url, prefix: 'steward' });
   onTestFinished(store.close);
-  const job = await store.job(1);
-  await store.save({ job: { ...job, state: 'approved', approvedAt: Date.now() }, events: [] });
+  const log = pino({ level: 'silent' });
+  const job = await recordEvent({ store, log }, 1, () => ({ type: 'approved', at: Date.now(), by: 'UAPPROVER' }));
 
   // Until the retry, every read is as stale as it can be.
   const before = await kafka.layout();
@@ -168,7 +169,6 @@ it('spares a new topic of the same name when the reply to a delete is lost', asy
       throw new Unreachable('The reply was lost');
     },
   };
-  const log = pino({ level: 'silent' });
   const pass = createPass({
     clusterId: job.clusterId,
     kafka: unlucky,
