@@ -57,6 +57,17 @@ export function clusterOf(seed: number, shape = shapeOf(seed)): Cluster {
   return { sites, pieces };
 }
 
+/** A hundred brokers in three racks, and ten new ones. */
+export function grownCluster(seed: number, partitions: number): Cluster {
+  const shape = { brokers: 100, added: 10, partitions, racks: 3, unevenRacks: false, replicaCounts: [3] };
+  return clusterOf(seed, { ...shape, sizes: 'lognormal', layout: 'scattered' });
+}
+
+export function fileOf({ sites, pieces }: Cluster): string {
+  const brokers = sites.map(({ id, rack }) => ({ id, rack }));
+  return JSON.stringify({ version: 1, brokers, partitions: pieces.map(({ isr, ...entry }) => entry) });
+}
+
 /** Topics differ by orders of magnitude, and a topic's partitions by up to a half. */
 function sizer(sizes: Shape['sizes'], { roll }: Dice): () => number {
   if (sizes === 'equal' || sizes === 'unknown') return () => (sizes === 'equal' ? 1e8 : 0);

@@ -2,13 +2,14 @@ import { randomInt } from 'node:crypto';
 import { cpus } from 'node:os';
 import { ensureTools } from '../sandbox/tools.ts';
 import { idle } from './idle.ts';
+import { largePlan } from './large-plan.ts';
 import { longJob } from './long-job.ts';
 import { fromFile, rules } from './planner.ts';
 import { rebalance } from './rebalance.ts';
 import { scale } from './scale.ts';
 import { openStage } from './stage.ts';
 
-const ALONE = { rules, 'from-file': fromFile };
+const ALONE = { rules, 'from-file': fromFile, 'large-plan': largePlan };
 const ON_KAFKA = { scale, rebalance, idle, 'long-job': longJob };
 
 const known = Object.keys({ ...ALONE, ...ON_KAFKA });

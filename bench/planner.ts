@@ -6,7 +6,7 @@ import { PROGRAM } from '../sandbox/steward.ts';
 import { openWorkspace } from '../sandbox/workspace.ts';
 import { bytes } from '../src/domain/wording.ts';
 import { rebalance } from '../src/placement/rebalance/rebalance.ts';
-import { type Cluster, clusterOf } from './clusters.ts';
+import { type Cluster, clusterOf, fileOf, grownCluster } from './clusters.ts';
 import { printTable, printTarget, seconds, timed } from './report.ts';
 import { type Verdict, verdictOn } from './rules.ts';
 
@@ -79,12 +79,9 @@ export async function fromFile(seed: number): Promise<void> {
 }
 
 async function planFile(seed: number, partitions: number) {
-  const shape = { brokers: 100, added: 10, partitions, racks: 3, unevenRacks: false, replicaCounts: [3] };
-  const cluster = clusterOf(seed, { ...shape, sizes: 'lognormal', layout: 'scattered' });
+  const cluster = grownCluster(seed, partitions);
   const workspace = openWorkspace('bench');
-  const brokers = cluster.sites.map(({ id, rack }) => ({ id, rack }));
-  const entries = cluster.pieces.map(({ isr, ...entry }) => entry);
-  await writeFile(join(workspace.dir, 'cluster.json'), JSON.stringify({ version: 1, brokers, partitions: entries }));
+  await writeFile(join(workspace.dir, 'cluster.json'), fileOf(cluster));
 
   const node = (...args: string[]) => execa(process.execPath, args, { cwd: workspace.dir, env: {}, extendEnv: false });
   const plan = [PROGRAM, 'rebalance', '--from', 'cluster.json', '--out', 'plan.json'];

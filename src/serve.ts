@@ -1,15 +1,11 @@
-import { Piscina } from 'piscina';
 import { type Config, checkServable } from './config/config.ts';
 import type { Connections } from './connections.ts';
-import { Refusal, Unreachable } from './domain/errors.ts';
 import { runBackground } from './engine/background.ts';
 import { NOTIFY_QUEUE, passQueue } from './engine/ports.ts';
-import { createService, type Serving } from './engine/service.ts';
-import type { Planned } from './planning-thread.ts';
+import { createService } from './engine/service.ts';
+import { openPlanningPool } from './planning-pool.ts';
 import { startSlack } from './slack/app.ts';
 import { openChat } from './slack/chat.ts';
-
-const THREAD_IDLE_MS = 10 * 60_000;
 
 /** Runs the Slack bot and the worker until SIGTERM or SIGINT. */
 export async function serve(config: Config, connections: Connections): Promise<void> {
@@ -19,24 +15,10 @@ export async function serve(config: Config, connections: Connections): Promise<v
   for (const doubt of await store.checkDurability()) log.warn(doubt);
   const queues = await connections.queues();
 
-  // A thread that has idled goes, and takes the memory of its largest plan with it.
-  const planner = new Piscina<unknown, Planned>({
-    filename: new URL('./planning-thread.js', import.meta.url).href,
-    workerData: config,
-    minThreads: 0,
-    maxThreads: 1,
-    concurrentTasksPerWorker: 100,
-    idleTimeout: THREAD_IDLE_MS,
-    atomics: 'disabled',
-  });
-  const propose: Serving['propose'] = async (words, asker) => {
-    const planned = await planner.run({ words, asker });
-    if ('proposal' in planned) return planned.proposal;
-    throw 'refusal' in planned ? new Refusal(planned.refusal) : new Unreachable(planned.unreachable);
-  };
+  const planner = openPlanningPool(config);
   const service = createService({
     ...connections,
-    propose,
+    propose: planner.propose,
     onChange(job) {
       queues.wake(NOTIFY_QUEUE);
       if (job.approvedAt !== undefined) queues.wake(passQueue(job.clusterId));
@@ -53,7 +35,7 @@ export async function serve(config: Config, connections: Connections): Promise<v
     await Promise.race([background, slack.then(() => background)]);
   } finally {
     stopping.abort();
-    await Promise.all([background, planner.destroy()]);
+    await Promise.all([background, planner.close()]);
     log.info('stopped');
   }
 }

@@ -7,7 +7,9 @@ import { miscount, type Piles } from './blemishes.ts';
 import { type Shift, shelvesOf } from './shelves.ts';
 
 /** In units of weight copied, at first: for each unit of weight, or each replica, by which its rule is broken. */
-type Fine = { amount: number };
+type Fine = { amount: number; rises: number };
+
+const fineOf = (amount: number): Fine => ({ amount, rises: 0 });
 
 /** A broken rule. `draw` gives a random shift that might mend it. */
 export type Breach = { fine: Fine; draw: () => Shift | undefined };
@@ -25,17 +27,17 @@ export function finesOn(board: Board, piles: Piles, spanOf: (host: Host) => Span
   const all = board.hosts.map((host) => ({
     host,
     band: spanOf(host),
-    load: { amount: 2 },
-    count: { amount: typical },
+    load: fineOf(2),
+    count: fineOf(typical),
   }));
   const open = all.filter(({ host }) => host.state === 'open');
-  const overspent: Breach = { fine: { amount: 1 }, draw: shelves.anywhere };
+  const overspent: Breach = { fine: fineOf(1), draw: shelves.anywhere };
   const pileFines = new Map<Draft['topic'], Fine[]>();
   const piled = new Map<Fine, { draft: Draft; host: Host }>();
   let copied = copiedOn(board);
 
   const pileFine = ({ topic }: Draft, { index }: Host) =>
-    (entry(pileFines, topic, () => [])[index] ??= { amount: typical });
+    (entry(pileFines, topic, () => [])[index] ??= fineOf(typical));
   function notice(draft: Draft, host: Host) {
     if (isCopy(draft, host) && piles.headroom(draft, host) < 0) piled.set(pileFine(draft, host), { draft, host });
   }

@@ -4,6 +4,7 @@
  * one is mended in its turn. So the search walks through worse plans, along chains too long to find by chance.
  */
 import { sumBy } from 'es-toolkit';
+import { present } from '../../domain/errors.ts';
 import { type Board, type Host, mayShift, shift } from '../board.ts';
 import { diceOf } from '../dice.ts';
 import type { Span } from './bands.ts';
@@ -12,10 +13,11 @@ import { type Breach, type Fines, finesOn } from './fines.ts';
 import type { Shift } from './shelves.ts';
 
 /** Effort is counted in shifts weighed, never in time, so that a slow machine makes the same plan. */
-const EFFORT = { most: 3_000_000, perPartition: 10_000 };
+const EFFORT = { most: 4_000_000, perPartition: 10_000 };
 const SAMPLES = 60;
 const RISE = 1.2;
-const RUNAWAY = 1e100;
+/** How often one fine may rise before a fresh start. Some plans need many short searches and some a long one. */
+const PATIENCE = [30, 30, 60, 30, 30, 60, 500];
 
 /**
  * Leaves every host in its span, where it must begin. Ends with the least copying over the budget that it found, and
@@ -24,15 +26,19 @@ const RUNAWAY = 1e100;
 export function insist(board: Board, piles: Piles, budget: number, spanOf: (host: Host) => Span): void {
   let effort = Math.min(EFFORT.most, EFFORT.perPartition * board.drafts.length);
   const dice = diceOf(0);
-  while (effort > 0) effort = search(finesOn(board, piles, spanOf, dice), budget, effort);
+  for (let start = 0; effort > 0; start++) {
+    const patience = present(PATIENCE[start % PATIENCE.length]);
+    // Setting out is work too.
+    effort = search(finesOn(board, piles, spanOf, dice), budget, patience, effort - board.drafts.length);
+  }
 }
 
-/** Returns the effort that is left for a fresh start, once a fine has run away. */
-function search(fines: Fines, budget: number, allowed: number): number {
+/** Returns the effort that is left for a fresh start. */
+function search(fines: Fines, budget: number, patience: number, allowed: number): number {
   const sinceBest: Shift[] = [];
   let best = { over: Infinity, blemishes: Infinity };
   let effort = allowed;
-  for (let highest = 0; effort > 0 && highest < RUNAWAY; ) {
+  for (let highest = 0; effort > 0 && highest < patience; ) {
     let breaches = fines.outside();
     if (breaches.length === 0) {
       const [over, blemished] = [Math.max(0, fines.copied() - budget), fines.blemished()];
@@ -46,10 +52,13 @@ function search(fines: Fines, budget: number, allowed: number): number {
     }
     for (const breach of breaches) {
       const remedy = bestRemedy(breach, fines);
-      if (remedy) sinceBest.push(remedy);
-      if (remedy) fines.make(remedy);
-      else breach.fine.amount *= RISE;
-      highest = Math.max(highest, breach.fine.amount);
+      if (remedy) {
+        sinceBest.push(remedy);
+        fines.make(remedy);
+      } else {
+        breach.fine.amount *= RISE;
+        highest = Math.max(highest, ++breach.fine.rises);
+      }
     }
     effort -= SAMPLES * breaches.length;
   }

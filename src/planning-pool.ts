@@ -1,0 +1,39 @@
+import { minBy, range } from 'es-toolkit';
+import { Piscina } from 'piscina';
+import type { Config } from './config/config.ts';
+import { present, Refusal, Unreachable } from './domain/errors.ts';
+import type { Serving } from './engine/service.ts';
+import type { Planned } from './planning-thread.ts';
+
+const THREADS = 3;
+/** A thread that has idled goes, and takes the memory of its largest plan with it. */
+const THREAD_IDLE_MS = 10 * 60_000;
+
+/**
+ * A plan goes to the least busy thread, so that it need not wait for a large one. Each thread takes many at once,
+ * since a plan may be waiting for a cluster that is away. One pool of that kind would fill its first thread before it
+ * started a second, so each thread is a pool of its own.
+ */
+export function openPlanningPool(config: Config) {
+  const threads = range(THREADS).map(() => ({
+    inHand: 0,
+    pool: new Piscina<unknown, Planned>({
+      filename: new URL('./planning-thread.js', import.meta.url).href,
+      workerData: config,
+      minThreads: 0,
+      maxThreads: 1,
+      concurrentTasksPerWorker: 100,
+      idleTimeout: THREAD_IDLE_MS,
+      atomics: 'disabled',
+    }),
+  }));
+
+  const propose: Serving['propose'] = async (words, asker) => {
+    const thread = present(minBy(threads, ({ inHand }) => inHand));
+    thread.inHand++;
+    const planned = await thread.pool.run({ words, asker }).finally(() => thread.inHand--);
+    if ('proposal' in planned) return planned.proposal;
+    throw 'refusal' in planned ? new Refusal(planned.refusal) : new Unreachable(planned.unreachable);
+  };
+  return { propose, close: () => Promise.all(threads.map(({ pool }) => pool.destroy())) };
+}
