@@ -20,7 +20,7 @@ export type Limit = { broker: BrokerId; low: number; high: number } & (
 export type Weighed = Piece & { weight: number };
 
 /** `price` is for each unit that the limit counts. `drift` is the way that it last moved. */
-type Priced = Limit & { at: number; price: number; used: number; step: number; drift: number };
+type Priced = Limit & { at: number; price: number; used: number; step: number; widest: number; drift: number };
 type Market = { pieces: readonly Weighed[]; limits: readonly Priced[] };
 
 /** Small clusters get more rounds, since their prices are harder to find. */
@@ -37,18 +37,27 @@ export function floorUnder(
   const priced = limits.map((limit): Priced => {
     const counted = limit.topic === undefined ? pieces : present(topics[limit.topic]);
     const step = 0.05 * (limit.of === 'weight' ? 1 : 1 + meanBy(counted, (piece) => piece.weight));
-    return { ...limit, at: sites.findIndex(({ id }) => id === limit.broker), price: 0, used: 0, step, drift: 0 };
+    return {
+      ...limit,
+      at: sites.findIndex(({ id }) => id === limit.broker),
+      price: 0,
+      used: 0,
+      step,
+      widest: 100 * step,
+      drift: 0,
+    };
   });
   const byTopic = groupBy(priced, ({ topic }) => topic ?? '');
   const markets = Object.entries(topics).map(([topic, own]) => ({
     pieces: own,
     limits: [...(byTopic[''] ?? []), ...(byTopic[topic] ?? [])],
   }));
+  const spare = Math.min(4096, 8 * pieces.length);
   function floorAt(blur: number): number {
     for (const limit of priced) limit.used = 0;
     const { roll } = diceOf(0);
-    const noise = Float64Array.from({ length: 4096 + sites.length }, () => blur * (roll() - 0.5));
-    const paid = sumBy(markets, (market) => shop(sites, market, () => noise.subarray(4096 * roll())));
+    const noise = new Float64Array(spare + sites.length).map(() => blur * (roll() - 0.5));
+    const paid = sumBy(markets, (market) => shop(sites, market, () => noise.subarray(spare * roll())));
     return paid - sumBy(priced, ({ price, low, high }) => price * (price > 0 ? high : low));
   }
 
@@ -107,7 +116,8 @@ function reprice(limit: Priced): void {
   const edge = price > 0 ? high : price < 0 ? low : Math.min(high, Math.max(low, used));
   const drift = Math.sign(used - edge);
   if (drift === 0) return;
-  limit.step *= drift === limit.drift ? 1.2 : 0.8;
+  // Capped, since with vast prices the floor would be lost in rounding.
+  limit.step = Math.min(limit.widest, limit.step * (drift === limit.drift ? 1.2 : 0.8));
   limit.drift = drift;
   const next = price + drift * limit.step;
   limit.price = next * price < 0 ? 0 : next;

@@ -45,19 +45,22 @@ export function parseClusterFile(name: string, text: string): ClusterFile {
     throw new Refusal(`${name} is not a reassignment file. At ${z.core.toDotPath(path) || 'the top'}: ${message}.`);
   }
   const partitions = new Map<string, Map<number, Entry>>();
-  for (const entry of result.data.partitions) {
+  const refuse = ({ topic, partition }: Entry, fault: string) =>
+    new Refusal(`${name}: partition ${partition} of "${clip(topic, 249)}" ${fault}.`);
+  result.data.partitions.forEach((entry) => {
     const { topic, partition, replicas } = entry;
-    const refuse = (fault: string) => new Refusal(`${name}: partition ${partition} of "${clip(topic, 249)}" ${fault}.`);
     let known = partitions.get(topic);
-    if (!known && (!isPattern(topic) || isGlob(topic))) throw refuse('is not of a valid topic name');
+    if (!known && (!isPattern(topic) || isGlob(topic))) throw refuse(entry, 'is not of a valid topic name');
     if (!known) partitions.set(topic, (known = new Map<number, Entry>()));
-    if (replicas.some((broker, at) => replicas.indexOf(broker) < at)) throw refuse('names a broker twice');
+    if (replicas.some(isRepeat)) throw refuse(entry, 'names a broker twice');
     if (!sameOrder(known.get(partition)?.replicas ?? replicas, replicas))
-      throw refuse('is there twice, with different replicas');
+      throw refuse(entry, 'is there twice, with different replicas');
     known.set(partition, entry);
-  }
+  });
   return { ...result.data, partitions };
 }
+
+const isRepeat = (broker: number, at: number, replicas: readonly number[]) => replicas.indexOf(broker) < at;
 
 function parseJson(name: string, text: string): unknown {
   try {

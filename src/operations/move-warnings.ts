@@ -1,6 +1,7 @@
 import { sumBy, uniq } from 'es-toolkit';
 import type { BrokerId } from '../domain/cluster.ts';
 import { type Finding, warning } from '../domain/findings.ts';
+import type { Course } from '../domain/flight.ts';
 import type { Seen } from '../domain/seen.ts';
 import { ratesOn } from '../domain/throttle.ts';
 import { agree, count, named, rate, sentence } from '../domain/wording.ts';
@@ -18,12 +19,15 @@ export function deadBrokerWarnings(sites: readonly Site[]): Finding[] {
 export function rackWarnings(seen: Seen, sites: readonly Site[], steps: readonly Reassign[]): Finding[] {
   const rackOf = new Map(sites.map(({ id, rack }) => [id, rack]));
   const racks = uniq(sites.flatMap(({ rack }) => rack ?? []));
-  const doubled = steps.flatMap(coursesOf).flatMap(({ topic, to }) => {
-    const places = to.map((broker) => rackOf.get(broker) ?? broker);
-    if (new Set(places).size === places.length) return [];
-    const inOneRack = Math.max(...places.map((place) => sumBy(places, (other) => Number(other === place))));
-    return { topic, left: to.length - inOneRack };
-  });
+  const placeOf = (broker: BrokerId) => rackOf.get(broker) ?? broker;
+  const isDoubled = ({ to }: Course) => to.map(placeOf).some((place, at, places) => places.indexOf(place) < at);
+  const doubled = steps
+    .flatMap((step) => coursesOf(step).filter(isDoubled))
+    .map(({ topic, to }) => {
+      const places = to.map(placeOf);
+      const inOneRack = Math.max(...places.map((place) => sumBy(places, (other) => Number(other === place))));
+      return { topic, left: to.length - inOneRack };
+    });
   if (racks.length < 2 || doubled.length === 0) return [];
 
   const fewest = doubled.reduce((least, { left }) => Math.min(least, left), Infinity);

@@ -113,7 +113,7 @@ export function planMoves(
 function* withTargets({ pieces }: Survey, targets: ReadonlyMap<string, readonly Replicas[]>) {
   for (const [topic, today] of pieces) {
     const planned = targets.get(topic) ?? today.map(({ replicas }) => replicas);
-    for (const partition of planned.keys()) {
+    for (let partition = 0; partition < planned.length; partition++) {
       const { replicas, isr, bytes } = today[partition] ?? { replicas: [], isr: [], bytes: 0 };
       yield { topic, partition, replicas, isr, bytes, target: present(planned[partition]) };
     }

@@ -43,6 +43,7 @@ export type Draft<P extends Piece = Piece> = {
 export type Board<P extends Piece = Piece> = {
   readonly hosts: readonly Host[];
   readonly open: readonly Host[];
+  readonly topics: readonly Tally[];
   readonly fixed: readonly Draft[];
   readonly drafts: readonly Draft<P>[];
   /** The drafts by topic and partition, so that no plan depends on the order in which the pieces came. */
@@ -81,7 +82,7 @@ export function boardOf<P extends Piece>(
   for (const { had, has } of topics.values()) had.set(has);
   for (const { before, load, replicas } of hosts) Object.assign(before, { load, replicas });
   const open = hosts.filter((host) => host.state === 'open');
-  return { hosts, open, fixed: staying, drafts, named: drafts.toSorted(byName) };
+  return { hosts, open, topics: [...topics.values()], fixed: staying, drafts, named: drafts.toSorted(byName) };
 }
 
 /** A broker that only replicas name is dead. */
@@ -139,6 +140,14 @@ export function assign(draft: Draft, hosts: readonly Host[]): void {
     count(draft, old, -1);
     count(draft, host, 1);
   });
+}
+
+/** Returns a function that puts every draft back where it is now. */
+export function bookmark(drafts: readonly Draft[]): () => void {
+  const saved = drafts.map((draft) => ({ draft, hosts: draft.hosts.slice() }));
+  return () => {
+    for (const { draft, hosts } of saved) assign(draft, hosts);
+  };
 }
 
 /** An insertion sort, since the built-in one allocates a kilobyte even for three items. */

@@ -15,12 +15,12 @@ export function diceOf(seed: number): Dice {
     return state / modulus;
   }
   function shuffle<T>(items: readonly T[]): T[] {
-    const shuffled: T[] = [];
-    for (const item of items) {
-      const at = Math.floor(roll() * (shuffled.length + 1));
-      shuffled.push(shuffled[at] ?? item);
+    const shuffled = items.slice();
+    items.forEach((item, end) => {
+      const at = Math.floor(roll() * (end + 1));
+      shuffled[end] = shuffled[at] ?? item;
       shuffled[at] = item;
-    }
+    });
     return shuffled;
   }
   return { roll, shuffle, pick: (items) => present(items[Math.floor(roll() * items.length)]) };

@@ -20,80 +20,84 @@ export type Judgement = {
 
 type Planned = Piece & { target: Replicas };
 
+/** A listed broker, with its running totals. */
+type Account = { load: SiteLoad; rack: Site['rack']; live: boolean; open: boolean };
+type Accounts = ReadonlyMap<BrokerId | undefined, Account>;
+
 /** Measures any layout, whoever made it. A piece that stays put is its own target. Unlisted brokers count as dead. */
 export function judge(sites: readonly Site[], pieces: Iterable<Planned>): Judgement {
-  const rackOf = new Map(sites.filter((site) => site.state !== 'dead').map((site) => [site.id, site.rack]));
-  const racks = new Set(rackOf.values()).size;
-  const open = new Set(sites.filter((site) => site.state === 'open' && !site.draining).map((site) => site.id));
-  const loads = new Map(sites.map(({ id }) => [id, emptyLoad(id)]));
+  const accounts: Accounts = new Map(sites.map((site) => [site.id, accountOf(site)]));
+  const racks = new Set(sites.filter((site) => site.state !== 'dead').map((site) => site.rack)).size;
   const judgement: Judgement = {
     copiedBytes: 0,
     copies: 0,
     leadersChanged: 0,
     shortOfRacks: [],
     faults: [],
-    loads: [...loads.values()].sort((a, b) => a.id - b.id),
+    loads: [...accounts.values()].map(({ load }) => load).sort((a, b) => a.id - b.id),
   };
+  const accountFor = (id: BrokerId) => accounts.get(id);
 
   for (const piece of pieces) {
-    const { topic, partition, replicas, target, bytes } = piece;
+    const { topic, partition, replicas, target } = piece;
+    const before = replicas.map(accountFor);
+    const after = target === replicas ? before : target.map(accountFor);
     if (replicas.length > 0 && replicas[0] !== target[0]) judgement.leadersChanged++;
-    if (isShortOfRacks(target, rackOf, racks)) judgement.shortOfRacks.push({ topic, partition });
-
-    const added: BrokerId[] = [];
-    target.forEach((broker, at) => {
-      if (target.indexOf(broker) < at) judgement.faults.push({ topic, partition, kind: 'duplicate', broker });
-      else if (!replicas.includes(broker)) {
-        added.push(broker);
-        if (!open.has(broker)) judgement.faults.push({ topic, partition, kind: 'not-open', broker });
-      }
-    });
-    judgement.copies += added.length;
-    judgement.copiedBytes += added.length * bytes;
-
-    weigh(loads, 'before', replicas, bytes);
-    weigh(loads, 'after', target, bytes);
-    if (added.length === 0) continue;
-    // Copies come from the leader, which is taken to be the first live replica in sync.
-    const leader = replicas.find((id) => rackOf.has(id) && piece.isr.includes(id));
-    countTraffic(loads, leader, added, bytes);
+    if (isShortOfRacks(after, racks)) judgement.shortOfRacks.push({ topic, partition });
+    weigh(before, 'before', piece);
+    weigh(after, 'after', piece);
+    countCopies(judgement, accounts, piece);
   }
   return judgement;
 }
 
-function isShortOfRacks(target: Replicas, rackOf: ReadonlyMap<BrokerId, Site['rack']>, racks: number): boolean {
-  let live = 0;
-  const reached: Site['rack'][] = [];
-  for (const id of target) {
-    if (!rackOf.has(id)) continue;
-    live++;
-    if (!reached.includes(rackOf.get(id))) reached.push(rackOf.get(id));
-  }
-  return reached.length < Math.min(live, racks);
-}
-
-type Loads = ReadonlyMap<BrokerId | undefined, SiteLoad>;
-
-function emptyLoad(id: BrokerId): SiteLoad {
+function accountOf({ id, rack, state, draining }: Site): Account {
   const nothing = () => ({ bytes: 0, replicas: 0, leaders: 0 });
-  return { id, before: nothing(), after: nothing(), receivedBytes: 0, sentBytes: 0 };
+  const load = { id, before: nothing(), after: nothing(), receivedBytes: 0, sentBytes: 0 };
+  return { load, rack, live: state !== 'dead', open: state === 'open' && !draining };
 }
 
-function weigh(loads: Loads, when: 'before' | 'after', replicas: Replicas, bytes: number): void {
-  replicas.forEach((id, at) => {
-    const load = loads.get(id)?.[when];
-    if (!load) return;
+type Holders = readonly (Account | undefined)[];
+
+function isShortOfRacks(holders: Holders, racks: number): boolean {
+  let live = 0;
+  let reached = 0;
+  for (let at = 0; at < holders.length; at++) {
+    if (!holders[at]?.live) continue;
+    live++;
+    let first = 0;
+    while (!holders[first]?.live || holders[first]?.rack !== holders[at]?.rack) first++;
+    if (first === at) reached++;
+  }
+  return reached < Math.min(live, racks);
+}
+
+function weigh(holders: Holders, when: 'before' | 'after', { bytes }: Piece): void {
+  for (let at = 0; at < holders.length; at++) {
+    const load = when === 'before' ? holders[at]?.load.before : holders[at]?.load.after;
+    if (!load) continue;
     load.bytes += bytes;
     load.replicas++;
     if (at === 0) load.leaders++;
-  });
-}
-
-function countTraffic(loads: Loads, leader: BrokerId | undefined, added: Replicas, bytes: number): void {
-  const sender = loads.get(leader);
-  if (sender) sender.sentBytes += added.length * bytes;
-  for (const id of added) {
-    const receiver = loads.get(id);
-    if (receiver) receiver.receivedBytes += bytes;
   }
 }
+
+function countCopies(judgement: Judgement, accounts: Accounts, piece: Planned): void {
+  const { topic, partition, replicas, target, bytes } = piece;
+  let at = 0;
+  for (const broker of target) {
+    if (target.indexOf(broker) < at++) judgement.faults.push({ topic, partition, kind: 'duplicate', broker });
+    else if (!replicas.includes(broker)) {
+      const [sender, receiver] = [senderOf(piece, accounts), accounts.get(broker)];
+      if (!receiver?.open) judgement.faults.push({ topic, partition, kind: 'not-open', broker });
+      judgement.copies++;
+      judgement.copiedBytes += bytes;
+      if (sender) sender.load.sentBytes += bytes;
+      if (receiver) receiver.load.receivedBytes += bytes;
+    }
+  }
+}
+
+/** Copies come from the leader, which is taken to be the first live replica in sync. */
+const senderOf = ({ replicas, isr }: Piece, accounts: Accounts) =>
+  accounts.get(replicas.find((id) => accounts.get(id)?.live && isr.includes(id)));

@@ -34,7 +34,7 @@ export function withEvenLeaders(board: Board, mayChange: (draft: Draft) => boole
   for (const [leader] of board.fixed.map((draft) => draft.before)) if (leader) nodeOf(leader, nodes).leads++;
 
   const races = board.drafts.map((draft) => raceFor(draft, mayChange(draft)));
-  for (const { index } of board.named) enter(present(races[index]), nodes);
+  board.named.forEach(({ index }) => enter(present(races[index]), nodes));
 
   for (let flowed = true; flowed; ) {
     flowed = false;
@@ -48,6 +48,8 @@ const nodeOf = (host: Host, nodes: readonly Node[]): Node => present(nodes[host.
 const isFitToLead = (draft: Draft, host: Host): boolean =>
   !host.draining && (isCopy(draft, host) || isInSync(draft, host));
 
+const firstFit = (draft: Draft, order: readonly Host[]) => order.find((host) => isFitToLead(draft, host));
+
 function targetOf({ draft, order, leader }: Race): Replicas {
   if (!isCopied(draft) && leader === draft.before[0]) return draft.piece.replicas;
   const at = order.indexOf(leader);
@@ -58,8 +60,8 @@ function targetOf({ draft, order, leader }: Race): Replicas {
 function raceFor(draft: Draft, mayChange: boolean): Race {
   const order = inPlace(draft);
   const first = present(order[0], 'a replica');
-  const fit = mayChange && !isFitToLead(draft, first) ? order.find((host) => isFitToLead(draft, host)) : undefined;
-  return { draft, order, mayChange, leader: fit ?? first };
+  const stays = !mayChange || isFitToLead(draft, first);
+  return { draft, order, mayChange, leader: stays ? first : (firstFit(draft, order) ?? first) };
 }
 
 /** Adds a race to its leader's count and edges. */

@@ -23,11 +23,11 @@ export const topicLimit = (fairReplicas: number): number => Math.ceil(1.25 * fai
 export type Strain = Record<'load' | 'crowding', (draft: Draft, host: Host) => number>;
 
 /** `load` is the growth in the sum of squares of bytes and of counts. `pileUp` weighs a topic past its limit. */
-export function strainOn({ open, fixed, drafts }: Board, pileUp: number): Strain {
+export function strainOn({ open, topics, fixed, drafts }: Board, pileUp: number): Strain {
   const brokers = open.length || 1;
   const pieces = [...fixed, ...drafts];
   const meanBytes = sumBy(pieces, (draft) => draft.piece.bytes) / pieces.length || 1;
-  const meanReplicas = 1 + sumBy([...new Set(pieces.map((draft) => draft.topic))], (topic) => topic.replicas) / brokers;
+  const meanReplicas = 1 + sumBy(topics, (topic) => topic.replicas) / brokers;
   const byteWeight = 1 / meanBytes ** 2;
   return {
     load: (draft, host) => byteWeight * draft.piece.bytes * host.load + COUNT_WEIGHT * host.replicas,

@@ -50,7 +50,7 @@ function checkMinIsr({ topic, courses, seen }: Moves): Finding[] {
     const reason = answer?.failure.message ?? 'no answer';
     return [blocker(denied ? 'permission' : 'no-evidence', topic, `its settings cannot be read (${reason}). ${next}`)];
   }
-  const least = minIsrOf(seen, topic);
+  const least = minIsrIn(answer);
   const fewest = Math.min(...courses.filter(({ from, to }) => from.length !== to.length).map(({ to }) => to.length));
   if (fewest < least) {
     const message = `${count(fewest, 'replica')} is below its min.insync.replicas of ${least}. Lower that setting first, or ask for more replicas.`;

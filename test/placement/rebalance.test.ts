@@ -216,8 +216,7 @@ test('copes with nothing to move, and with nowhere to move it', () => {
 
 test.each(range(24))('generated cluster %i keeps the promises', (seed) => {
   const cluster = clusterOf(seed, shapeOf(seed, 16));
-  const { fine, missed } = verdictOn(cluster, rebalance(cluster.sites, [], cluster.pieces, 0.05), 0.05);
-  expect(missed.filter((rule) => fine || !['bands', 'cost', 'counts', 'topics'].includes(rule))).toEqual([]);
+  expect(verdictOn(cluster, rebalance(cluster.sites, [], cluster.pieces, 0.05), 0.05).missed).toEqual([]);
 });
 
 describe('on tiny clusters', () => {

@@ -21,10 +21,8 @@ export type Piles = {
 };
 
 /** A host's fair number of a topic follows its fair count, unless the racks give it more of that topic taken alone. */
-export function pilesOn({ open, drafts }: Board): Piles {
+export function pilesOn({ open, topics }: Board): Piles {
   const allReplicas = sumBy(open, (host) => host.band.fairReplicas) || 1;
-  const topics = new Set<Draft['topic']>();
-  for (const { topic } of drafts) topics.add(topic);
   const parts = new Map<number, number[]>();
 
   const headroom: Piles['headroom'] = ({ topic }, host) => {
@@ -36,17 +34,15 @@ export function pilesOn({ open, drafts }: Board): Piles {
     return Math.max(had, topicLimit(Math.max(byCount, part * topic.partitions))) - has;
   };
 
-  function count(): number {
+  function pastIn(topic: Draft['topic']): number {
     let past = 0;
-    for (const topic of topics) {
-      for (const host of open) {
-        const gained = (topic.has[host.index] ?? 0) > (topic.had[host.index] ?? 0);
-        if (gained) past += Math.max(0, -headroom({ topic }, host));
-      }
+    for (const host of open) {
+      const gained = (topic.has[host.index] ?? 0) > (topic.had[host.index] ?? 0);
+      if (gained) past += Math.max(0, -headroom({ topic }, host));
     }
     return past;
   }
-  return { headroom, count };
+  return { headroom, count: () => sumBy(topics, pastIn) };
 }
 
 /** By host index, the most even way to share one partition with this many replicas. A giant's host takes no part. */

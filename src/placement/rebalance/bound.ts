@@ -3,6 +3,8 @@ import { present } from '../../domain/errors.ts';
 import { type Board, type Host, liveBefore, liveInRack, spreadOf } from '../board.ts';
 import type { Span } from './bands.ts';
 
+export type Bound = (spanOf: (host: Host) => Span) => number;
+
 const isLive = (host: Host) => host.state !== 'dead';
 
 /** The weight that a host began with, sorted by what the racks let it do. */
@@ -29,7 +31,7 @@ type Stock = {
  * in each rack, and at least the sum of what must leave each. It also copies at least the rack repair, plus whatever
  * part of either sum the repair cannot double as.
  */
-export function lowerBoundOn(board: Board): (spanOf: (host: Host) => Span) => number {
+export function lowerBoundOn(board: Board): Bound {
   const live = board.hosts.filter(isLive);
   const stock = takeStock(board, spreadOf(live));
   return (spanOf) => boundFor(live, stock, spanOf);
@@ -69,7 +71,7 @@ function takeStock({ hosts: all, drafts }: Board, racks: number) {
   const stocks = all.map((): Stock => ({ anchored: 0, loose: 0, doubled: 0, covered: 0, extra: 0, unwanted: 0 }));
   const totals = { stockOf: (host: Host) => present(stocks[host.index]), least: 0, most: 0, repair: 0, lacking: 0 };
 
-  for (const { before, hosts, weight } of drafts) {
+  drafts.forEach(({ before, hosts, weight }) => {
     const live = before.every(isLive) ? before : before.filter(isLive);
     const spread = spreadOf(hosts);
     const lacking = spread - spreadOf(before);
@@ -91,6 +93,6 @@ function takeStock({ hosts: all, drafts }: Board, racks: number) {
       if (earlier === 0 && lacking > 0) stock.unwanted += weight;
       if (earlier >= mostInRack) stock.extra += weight;
     }
-  }
+  });
   return totals;
 }

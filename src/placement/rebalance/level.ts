@@ -1,12 +1,11 @@
 import { meanBy } from 'es-toolkit';
 import { present } from '../../domain/errors.ts';
-import { assign, type Board, copiedOn, type Draft, isCopied, largestFirst } from '../board.ts';
+import { type Board, bookmark, copiedOn, isCopied, largestFirst } from '../board.ts';
 import { diceOf } from '../dice.ts';
-import { excessOf, isOutside, reachedBy } from './bands.ts';
-import { isAmiss, type Piles, pilesOn } from './blemishes.ts';
-import { lowerBoundOn } from './bound.ts';
+import { isOutside } from './bands.ts';
+import { isAmiss } from './blemishes.ts';
 import { descend } from './descend.ts';
-import { insist } from './insist.ts';
+import type { Goal } from './goal.ts';
 import { unstack } from './lumps.ts';
 import { relay } from './relay.ts';
 import { scoreOf } from './score.ts';
@@ -34,44 +33,13 @@ const STYLES: readonly Style[] = [
 const EFFORT = 200_000;
 const SHAKES = 20_000;
 
-/** `budget` is the most weight that the plan should copy. */
-type Goal = { piles: Piles; tolerance: number; median: number; budget: number };
-
-/** Brings the open hosts into their bands, copying as little as it can. */
-export function level(unordered: Board, tolerance: number, grace: number): void {
+/** Brings the open hosts into their bands, copying as little as it can. Says whether every promise is kept. */
+export function level(unordered: Board, goal: Goal): boolean {
   const board = { ...unordered, drafts: unordered.named };
-  const goal = goalOf(board, tolerance);
   const turns = Math.min(STYLES.length, Math.ceil(EFFORT / board.drafts.length));
-  if (turns === 1 ? attempt(board, goal, 0) : keepBest(board, goal, turns)) return;
-
-  const { piles, budget } = goal;
-  insist(board, piles, budget, reachedBy);
-  if (copiedOn(board) <= budget || fitsWithGrace(board, goal, grace)) return;
-  // The bound cannot always be reached, and then a little more is no reason to keep a blemish.
-  insist(board, piles, 1.01 * copiedOn(board), reachedBy);
+  return turns === 1 ? attempt(board, goal, 0) : keepBest(board, goal, turns);
 }
 
-/** Where partitions are coarse, the last bytes can cost many times their size. Within the grace they are not worth it. */
-function fitsWithGrace(board: Board, { piles, tolerance, budget }: Goal, grace: number): boolean {
-  const leastShare = Math.min(...board.open.map((host) => host.band.share));
-  if (grace === 0 || board.drafts.every(({ weight }) => weight <= tolerance * leastShare)) return false;
-  const restore = bookmark(board.drafts);
-  insist(board, piles, budget, (host) => reachedBy(host, Math.floor(grace * host.band.share)));
-  if (copiedOn(board) <= budget) return true;
-  restore();
-  return false;
-}
-
-function goalOf(board: Board, tolerance: number): Goal {
-  const weights = new Float64Array(board.drafts.length);
-  for (const { index, weight } of board.drafts) weights[index] = weight;
-  const median = weights.sort()[(weights.length - 1) >> 1] ?? 0;
-  const beganOutside = board.open.filter((host) => excessOf(host, host.before.load) > 0);
-  const budget = 1.05 * lowerBoundOn(board)((host) => host.band) + median * beganOutside.length;
-  return { piles: pilesOn(board), tolerance, median, budget };
-}
-
-/** Says whether the best keeps every promise. */
 function keepBest(board: Board, goal: Goal, turns: number): boolean {
   const { piles, tolerance, budget } = goal;
   const restart = bookmark(board.drafts);
@@ -88,7 +56,6 @@ function keepBest(board: Board, goal: Goal, turns: number): boolean {
   return false;
 }
 
-/** Says whether it keeps every promise. */
 function attempt(board: Board, { piles, tolerance, median, budget }: Goal, turn: number): boolean {
   const { open, drafts } = board;
   const { lump, tidy } = present(STYLES[turn]);
@@ -115,12 +82,4 @@ function attempt(board: Board, { piles, tolerance, median, budget }: Goal, turn:
   shake(board, piles, score, dice, Math.min(SHAKES, 200 * drafts.length));
   descend(sorted, piles, score);
   return isKept();
-}
-
-/** Returns a function that puts every draft back where it is now. */
-function bookmark(drafts: readonly Draft[]): () => void {
-  const saved = drafts.map((draft) => ({ draft, hosts: draft.hosts.slice() }));
-  return () => {
-    for (const { draft, hosts } of saved) assign(draft, hosts);
-  };
 }

@@ -20,7 +20,9 @@ import { assign, type Board, boardOf, type Host, idOf, idsOf, sortFew, type Unit
 import { withEvenLeaders } from '../leaders.ts';
 import type { Piece, Site } from '../model.ts';
 import { excessOf, isOutside, reachedBy, setBands, type Terrain } from './bands.ts';
-import { lowerBoundOn } from './bound.ts';
+import { type Bound, lowerBoundOn } from './bound.ts';
+import { goalOf } from './goal.ts';
+import { keepPromises } from './insist.ts';
 import { level } from './level.ts';
 import { type Obstacle, obstaclesIn } from './obstacles.ts';
 import { repairRacks } from './racks.ts';
@@ -39,7 +41,7 @@ export type Rebalance = {
   obstacles: Obstacle[];
 };
 
-type Round = { terrain: Terrain[]; settled: boolean };
+type Round = { terrain: Terrain[]; boundFor: Bound; settled: boolean };
 
 const ROUNDS = 10;
 
@@ -55,6 +57,7 @@ export function rebalance(
   const grace = unit === 'bytes' ? sizeGrace : 0;
   const board = boardOf(sites, fixed, movable, unit);
   let round = improve(board, tolerance, grace);
+  const { boundFor } = round;
   // Whatever a second run would move is moved now, by making that run.
   for (let made = 1; !round.settled && made < ROUNDS; made++) {
     const moved = board.drafts.map(({ piece, hosts }) => ({ ...piece, replicas: idsOf(hosts) }));
@@ -63,7 +66,6 @@ export function rebalance(
     copyOnto(board, next);
   }
 
-  const boundFor = lowerBoundOn(board);
   return {
     targets: withEvenLeaders(board, () => true),
     unit,
@@ -83,21 +85,26 @@ function unitFor(fixed: readonly Piece[], movable: readonly Piece[]): Unit {
 function improve(board: Board, tolerance: number, grace: number): Round {
   const { open, drafts } = board;
   // A run reorders replicas for their leaders, which must not change what the next run copies.
-  for (const { hosts } of drafts) sortFew(hosts, idOf);
+  drafts.forEach(({ hosts }) => sortFew(hosts, idOf));
 
   const repaired = repairRacks(board);
   const terrain = setBands(board, tolerance);
   const isWorthIt = (excessLeft: (host: Host) => number) =>
     repaired || open.some((host) => excessOf(host, host.before.load) - excessLeft(host) > grace * host.band.share);
+  const hasGained = () => isWorthIt((host) => excessOf(host, host.load));
+  const boundFor = lowerBoundOn(board);
 
-  if (isWorthIt(() => 0)) level(board, tolerance, grace);
-  if (!isWorthIt((host) => excessOf(host, host.load))) {
+  if (isWorthIt(() => 0)) {
+    const goal = goalOf(board, tolerance, boundFor);
+    if (!level(board, goal) && hasGained()) keepPromises(board, goal, grace, hasGained);
+  }
+  if (!hasGained()) {
     for (const draft of drafts) assign(draft, draft.before);
-    return { terrain, settled: true };
+    return { terrain, boundFor, settled: true };
   }
   // Without giants, shares do not depend on where replicas are, so hosts in their bands would be there next time too.
   const largest = drafts.reduce((most, { weight }) => Math.max(most, weight), 0);
-  return { terrain, settled: open.every((host) => !isOutside(host) && largest <= host.band.share) };
+  return { terrain, boundFor, settled: open.every((host) => !isOutside(host) && largest <= host.band.share) };
 }
 
 function copyOnto(board: Board, from: Board): void {

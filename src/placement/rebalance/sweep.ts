@@ -3,6 +3,7 @@
  * of every size. A byte that goes from above one band to below another does the work of two, so those go first.
  * Only then do hosts inside their bands give or take, the least central first.
  */
+import { present } from '../../domain/errors.ts';
 import { type Draft, type Host, isCopy, mayShift, shift, sortFew } from '../board.ts';
 import type { Piles } from './blemishes.ts';
 
@@ -47,11 +48,8 @@ function pass(open: readonly Host[], { drafts, overshoot, admits }: Offer, [give
     if (lack(host) <= 0) takers.pop();
   }
 
-  for (const draft of drafts) {
-    if (givers === 0 || takers.length === 0) return;
+  function offer(draft: Draft) {
     const { weight } = draft;
-    if (!draft.hosts.some((host) => gives(host, weight))) continue;
-
     const offering = draft.hosts.filter((host) => gives(host, weight));
     sortFew(offering, (host) => -surplus(host));
     for (const from of offering) {
@@ -62,6 +60,7 @@ function pass(open: readonly Host[], { drafts, overshoot, admits }: Offer, [give
       demote(to);
     }
   }
+  for (let at = 0; at < drafts.length && givers > 0 && takers.length > 0; at++) offer(present(drafts[at]));
 }
 
 /** Sends elsewhere a replica that is being copied anyway, or keeps one that was to leave. */

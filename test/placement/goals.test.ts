@@ -1,0 +1,110 @@
+import { range } from 'es-toolkit';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { clusterOf, shapeOf } from '../../bench/clusters.ts';
+import { floorUnder } from '../../bench/floor.ts';
+import { verdictOn } from '../../bench/rules.ts';
+import { rebalance } from '../../src/placement/rebalance/rebalance.ts';
+import {
+  after,
+  always,
+  clusters,
+  combinations,
+  judged,
+  racksOf,
+  sitesIn,
+  striped,
+  subsets,
+  topicOf,
+} from './fixtures.ts';
+
+const planFor = ({ sites, pieces }, ...grace) => rebalance(sites, [], pieces, 0.05, ...grace);
+const verdictFor = (cluster, ...grace) => verdictOn(cluster, planFor(cluster, ...grace), 0.05);
+const generated = (seed) => clusterOf(seed, shapeOf(seed, 12));
+const kept = { missed: [], outOfReach: [] };
+
+// The sweeps and the local search leave a pile in each of these, which only rising fines remove.
+test.each([175, 185])('generated cluster %i ends with no topic piled up', (seed) =>
+  expect(verdictFor(generated(seed))).toMatchObject({ ...kept, inBands: true }),
+);
+
+test('copies that would pass the budget are undone along chains', () => {
+  const { missed, outOfReach } = verdictFor(generated(82));
+  expect([...missed, ...outOfReach]).not.toContain('cost');
+});
+
+test('coarse partitions keep the budget by ending just outside a band, unless the tolerance was named', () => {
+  const cluster = generated(126);
+  expect(verdictFor(cluster)).toMatchObject({ ...kept, fine: false, inBands: false });
+  expect(planFor(cluster).obstacles.map(({ kind }) => kind)).toEqual(['slight-drift']);
+  expect(verdictFor(cluster, 0).inBands).toBe(true);
+});
+
+test('the brokers of a huge partition take no part in the fair counts', () => {
+  const pieces = [...topicOf('huge', [[1]], 1e6), ...topicOf('t', striped(60, 1, 2), range(1000, 1060))];
+  const cluster = { sites: sitesIn('----'), pieces };
+  expect(planFor(cluster).bands.map(({ fairReplicas }) => Math.round(fairReplicas))).toEqual([1, 20, 20, 20]);
+  expect(verdictFor(cluster)).toMatchObject(kept);
+});
+
+test('two small racks that must share a replica of every partition may gain their part of the topic', () => {
+  const wide = range(40).map((at) => [1 + (at % 2), 2 - (at % 2), 5 + (at % 4)]);
+  const pieces = [...topicOf('wide', wide), ...topicOf('narrow', striped(200, 1, 8))];
+  expect(verdictFor({ sites: sitesIn('aaaabbbbcd'), pieces })).toMatchObject(kept);
+});
+
+describe('a goal is out of reach', () => {
+  test('when every byte must pass along a chain, which the bound does not count', () => {
+    // Broker 1 can only give to broker 2, which is full and must pass as much on to the other rack.
+    const wide = range(600).map((at) => [1, 3 + (at % 4)]);
+    const pieces = [
+      ...topicOf('wide', wide),
+      ...topicOf(
+        'narrow',
+        range(1200).map((at) => [at < 400 ? 2 : 3 + (at % 4)]),
+      ),
+    ];
+    expect(verdictFor({ sites: sitesIn('aabbbb'), pieces })).toMatchObject({ missed: [], outOfReach: ['cost'] });
+  });
+
+  test('but not when a plan merely fails to keep it', () => {
+    const pieces = range(4).flatMap((topic) => topicOf(`t${topic}`, Array(20).fill([1])));
+    const cluster = { sites: sitesIn('--'), pieces };
+    const missedBy = (target) => verdictOn(cluster, { ...planFor(cluster), targets: pieces.map(target) }, 0.05).missed;
+    expect(missedBy((_, at) => [at < 40 ? 1 : 2])).toEqual(['topics']);
+
+    const even = { sites: sitesIn('--'), pieces: topicOf('t', striped(80, 1, 2)) };
+    const swapped = { ...planFor(even), targets: striped(80, 1, 2, 1) };
+    expect(verdictOn(even, swapped, 0.05)).toMatchObject({ missed: ['cost'], outOfReach: [] });
+  });
+
+  test('only by a floor that brute force cannot get under', () =>
+    always(
+      fc.tuple(clusters({ brokers: 5, pieces: 3 }), fc.nat()),
+      ([{ sites, pieces }, choice]) => {
+        const ids = sites.map(({ id }) => id);
+        const isWidest = (set) => racksOf(sites, set) === Math.min(set.length, racksOf(sites, ids));
+        const rivals = combinations(pieces.map(({ replicas }) => subsets(ids, replicas.length).filter(isWidest))).map(
+          (targets) => {
+            const judgement = judged(sites, [], pieces, targets);
+            const ofX = ids.map(
+              (id) => targets.filter((set, at) => pieces[at].topic === 'x' && set.includes(id)).length,
+            );
+            return { copied: judgement.copiedBytes, loads: after(judgement, 'bytes'), ofX };
+          },
+        );
+        const { loads, ofX } = rivals[choice % rivals.length];
+        const limits = ids.flatMap((broker, at) => [
+          { broker, of: 'weight', low: loads[at] - 2, high: loads[at] + 2 },
+          ...(ofX.some(Boolean) ? [{ broker, of: 'replicas', topic: 'x', low: 0, high: ofX[at] }] : []),
+        ]);
+        const within = rivals.filter((rival) =>
+          ids.every((_, at) => Math.abs(rival.loads[at] - loads[at]) <= 2 && rival.ofX[at] <= ofX[at]),
+        );
+        const weighed = pieces.map((piece) => ({ ...piece, weight: piece.bytes }));
+        const cheapest = Math.min(...within.map(({ copied }) => copied));
+        expect(floorUnder(sites, weighed, limits, Infinity)).toBeLessThanOrEqual(cheapest + 1e-6);
+      },
+      25,
+    ));
+});
