@@ -477,6 +477,24 @@ describe('nothing is posted for', () => {
     expect(world.alerts()).toEqual([]);
   });
 
+  it.each([
+    ['offsets billing orders to=earliest'],
+    ['offsets billing orders to=latest'],
+    ['offsets billing orders to=latest', 'undo 1'],
+    ['purge orders before=all accept=unread'],
+    ['delete orders accept=unread,recent-writes'],
+    ['create more partitions=2 replicas=3', 'scale more partitions=4'],
+  ])('%s', async (...commands) => {
+    const world = await watched();
+    world.group(500);
+    await world.looks();
+    for (const words of commands) {
+      expect(await world.run(words)).toMatchObject({ state: 'done', changed: true });
+      await world.looks(6);
+    }
+    expect(world.alerts()).toEqual([]);
+  });
+
   it('a busy cluster, with retention on the heels of its readers', async () => {
     const moment = fc.record({ written: fc.integer({ min: 20, max: 90 }), lag: fc.nat(15), late: fc.boolean() });
     const busy = fc.asyncProperty(fc.array(moment, { minLength: 40, maxLength: 40 }), async (moments) => {

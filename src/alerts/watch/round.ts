@@ -10,7 +10,7 @@ import { followTopics } from './topics.ts';
 
 export const SHORTEST_PERIOD_MS = 10_000;
 /** For each thousand partitions and committed offsets, so that watching stays a small share of a core. */
-const LONGER_BY_MS = 5000;
+const LONGER_BY_MS = 7000;
 /** After a round this late, a problem seen before and after may be two brief ones. */
 const LATE_MS = 60_000;
 
