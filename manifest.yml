@@ -19,6 +19,11 @@ oauth_config:
       - commands
       - chat:write
       - files:write
+      # Only for doctor, to check that the bot is in its channels.
+      - channels:read
+      - groups:read
+      # Only for roles that name user groups.
+      - usergroups:read
 settings:
   socket_mode_enabled: true
   interactivity:

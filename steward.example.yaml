@@ -19,8 +19,13 @@ clusters:
     # Slack ids, not names. A command typed in one of these channels means this cluster.
     channels: [C0000000001]
     alertChannel: C0000000002
-    approvers: [U0000000001, U0000000002]
-    selfApprove: false
+    # Users (U…) or user groups (S…). docs/roles.md has the rest.
+    approvers: [U0000000001, U0000000002, U0000000003]
+    irreversibleApprovals: 2
+    owners:
+      - topics: ["payments-*"]
+        approvers: [S0000000001]
+    requireReason: true
     planExpiry: 24h
 
     # For the window, and for at= and until=.

@@ -11,6 +11,7 @@ import type { Cluster } from './engine/ports.ts';
 import { createService } from './engine/service.ts';
 import { createLog } from './log.ts';
 import { clusterInFile, NOT_CHECKED_IN_A_FILE } from './operations/file-cluster.ts';
+import { COMMANDS } from './operations/registry.ts';
 
 /** The file stands in for each configured cluster, whose rules still apply. */
 async function clustersInFile(path: string, config: Config): Promise<Cluster[]> {
@@ -20,8 +21,12 @@ async function clustersInFile(path: string, config: Config): Promise<Cluster[]> 
   return policies.map((policy) => ({ ...file, policy }));
 }
 
+const changes = (words: string) =>
+  COMMANDS.some(({ name, type }) => type !== 'look' && name === words.split(' ')[0]?.toLowerCase());
+
 async function main(args: string[]): Promise<number> {
   const { flags, words } = readArguments(args);
+  const dryRun = flags['dry-run'] ?? flags.from !== undefined;
   const serving = /^serve$/i.test(words);
   // Help must work however broken the configuration is.
   const config = /^(help\b|$)/i.test(words)
@@ -42,7 +47,20 @@ async function main(args: string[]): Promise<number> {
   try {
     if (serving) return await (await import('./serve.ts')).serve(config, connections).then(() => 0);
     const clusters = flags.from === undefined ? connections.clusters : await clustersInFile(flags.from, config);
-    const service = createService({ ...connections, clusters, readFile: readDocument });
+    const service = createService({
+      ...connections,
+      clusters,
+      readFile: readDocument,
+      probes: async () => (await import('./probes.ts')).probesFor(config, connections),
+      // Looking needs no Redis, and a line that cannot be left must not hide the answer.
+      audit: (lines) =>
+        changes(words) && !dryRun
+          ? connections
+              .store()
+              .then((store) => store.leaveAudit(lines))
+              .catch(() => undefined)
+          : undefined,
+    });
     return await runCommand({ service, store: connections.store, attend }, words, flags);
   } finally {
     await connections.close();

@@ -1,5 +1,6 @@
 import { type Config, checkServable } from './config/config.ts';
 import type { Connections } from './connections.ts';
+import { auditTo } from './engine/audit.ts';
 import { runBackground } from './engine/background.ts';
 import { NOTIFY_QUEUE, passQueue } from './engine/ports.ts';
 import { createService } from './engine/service.ts';
@@ -16,8 +17,12 @@ export async function serve(config: Config, connections: Connections): Promise<v
   const queues = await connections.queues();
 
   const planner = openPlanningPool(config);
+  const chat = openChat(access, log);
   const service = createService({
     ...connections,
+    directory: chat,
+    audit: auditTo(log),
+    probes: async () => (await import('./probes.ts')).probesFor(config, connections),
     propose: planner.propose,
     onChange(job) {
       queues.wake(NOTIFY_QUEUE);
@@ -27,7 +32,6 @@ export async function serve(config: Config, connections: Connections): Promise<v
 
   const stopping = new AbortController();
   for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => stopping.abort());
-  const chat = openChat(access, log);
   // Kafka work does not wait for Slack to be reachable.
   const background = runBackground({ ...connections, store, queues }, clusters, chat, stopping.signal);
   const slack = startSlack({ access, service, chat, log }, stopping.signal);

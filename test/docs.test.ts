@@ -14,8 +14,11 @@ it('the manual has every command, option and key', () => {
   expect(missingFrom('docs/commands.md', names)).toEqual([]);
   expect(
     missingFrom(
-      'docs/configuration.md',
-      Object.keys(ClusterEntry.shape).map((key) => `| \`${key}\` |`),
+      'docs/roles.md',
+      missingFrom(
+        'docs/configuration.md',
+        Object.keys(ClusterEntry.shape).map((key) => `| \`${key}\` |`),
+      ),
     ),
   ).toEqual([]);
 });

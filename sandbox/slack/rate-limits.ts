@@ -24,6 +24,8 @@ export type RateLimiter = (method: string, channel: unknown) => void;
 export function createRateLimiter(postsPerSecond: number, now: () => number): RateLimiter {
   const limits: Record<string, Limit> = {
     'chat.postMessage': { perSecond: postsPerSecond, burst: 5 },
+    'usergroups.list': { perSecond: 20 / 60, burst: 5 },
+    'conversations.info': tier3,
     'chat.update': tier3,
     'apps.connections.open': tier3,
   };

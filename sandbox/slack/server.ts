@@ -7,6 +7,7 @@ import { bot, team, tokens } from './directory.ts';
 import type { Fault } from './faults.ts';
 import { Gateway } from './gateway.ts';
 import { inspect } from './inspection.ts';
+import { createLookups } from './lookups.ts';
 import { pageServer } from './page-server.ts';
 import { createPeople } from './people.ts';
 import { createRateLimiter } from './rate-limits.ts';
@@ -40,7 +41,7 @@ export async function startSlack({
   hint,
   rateLimits = true,
   postsPerSecond = 1,
-  scopes = ['commands', 'chat:write', 'files:write'],
+  scopes = ['commands', 'chat:write', 'files:write', 'channels:read', 'groups:read', 'usergroups:read'],
   commands = ['/kafka'],
   now = Date.now,
 }: Options = {}) {
@@ -56,6 +57,7 @@ export async function startSlack({
   const triggers = createTriggers(workspace, now);
   const responseUrls = createResponseUrls(origin, workspace, gateway, now);
   const uploads = createUploads(origin, workspace, gateway);
+  const lookups = createLookups(scopes);
   const installed = scopes.includes('commands') ? commands : [];
   const people = createPeople({ workspace, sockets, gateway, triggers, responseUrls, commands: installed });
 
@@ -66,6 +68,7 @@ export async function startSlack({
     ...chatMethods(workspace),
     ...triggers.methods,
     ...uploads.methods,
+    ...lookups.methods,
   };
   app.use(
     webApi(methods, scopes, gateway, rateLimits ? createRateLimiter(postsPerSecond, now) : undefined),
@@ -79,6 +82,7 @@ export async function startSlack({
     pageUrl: `${origin}/`,
     ...people,
     ...inspect(workspace),
+    userGroups: lookups.userGroups,
     calls: gateway.calls,
     violations: gateway.violations,
     connected: (count?: number) => sockets.connected(count),

@@ -4,7 +4,9 @@ import { blocks } from '../domain/findings.ts';
 import { hasEnded, isOpen, type Job, succeeded } from '../domain/job.ts';
 import { line, type View } from '../domain/view.ts';
 import { type Store, serveOf } from '../engine/ports.ts';
-import type { Reply, Service } from '../engine/service.ts';
+import type { Reply } from '../engine/reply.ts';
+import type { Service } from '../engine/service.ts';
+import { jobData } from '../views/common.ts';
 import { jobCard } from '../views/job.ts';
 import { reassignments, topicTable } from '../views/plan-detail.ts';
 import { summary } from '../views/summary.ts';
@@ -47,7 +49,7 @@ export async function runCommand(terminal: Terminal, words: string, flags: Flags
     else await writeDocument(flags.out, view.data);
   } else
     show(/^(help)?$/i.test(words) ? { ...view, parts: view.parts.toSpliced(-1, 0, ...terminalHelp()) } : view, flags);
-  return EXIT.done;
+  return view.failed ? EXIT.incomplete : EXIT.done;
 }
 
 async function runPlan(
@@ -66,17 +68,34 @@ async function runPlan(
 
   print(whole, flags.json ? process.stderr : process.stdout);
   let approved = false;
+  let submitted: Job | undefined;
   try {
     await save();
+    submitted = await service.submit(job);
+    if (submitted) return await leaveForSlack(terminal, submitted, flags);
     approved = await askToApprove(flags, plan, job);
   } finally {
-    if (!approved) await service.discard(job.id, 'it was not approved at the terminal');
+    if (!approved && !submitted) await service.discard(job.id, 'it was not approved at the terminal');
   }
   if (approved) {
     await service.shown(job.id);
     await service.ask(withConfirmation(`approve ${job.id} plan=${job.planHash}`, job.confirm), { actor: actor() });
   }
   return seeThrough(terminal, await (await terminal.store()).job(job.id), false, flags);
+}
+
+async function leaveForSlack({ store }: Terminal, job: Job, flags: Flags): Promise<number> {
+  const served = await (await store()).isAlive(serveOf(job.clusterId));
+  const card = served ? 'is being posted there' : 'will be posted there once a serve is running';
+  const parts = [
+    line(
+      `Plans for ${job.cluster} are approved in Slack. Job ${job.id}'s card ${card}. `,
+      { command: `status ${job.id}` },
+      ' shows how it stands.',
+    ),
+  ];
+  show({ parts, data: jobData(job) }, flags);
+  return EXIT.done;
 }
 
 async function seeThrough(terminal: Terminal, start: Job, patiently: boolean, flags: Flags): Promise<number> {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { unescape as percentDecode } from 'node:querystring';
-import { mapValues, pickBy } from 'es-toolkit';
+import { mapValues, pick, pickBy } from 'es-toolkit';
 import * as z from 'zod';
 import { Refusal } from '../domain/errors.ts';
 import type { KafkaAccess } from '../domain/kafka.ts';
@@ -110,6 +110,18 @@ function policyOf(name: string, entry: ClusterEntry, variables: Variables): Poli
     alertChannel: entry.alertChannel ?? variables.STEWARD_ALERT_CHANNEL,
     approvers: entry.approvers ?? variables.STEWARD_APPROVERS,
     selfApprove,
+    ...pick(entry, [
+      'requesters',
+      'owners',
+      'approvals',
+      'breakGlass',
+      'terminalApproves',
+      'changeChannels',
+      'forbid',
+      'readOnly',
+      'requireReason',
+    ]),
+    irreversibleApprovals: Math.max(entry.approvals, entry.irreversibleApprovals ?? 0),
     planExpiryMs: entry.planExpiry,
     zone,
     window: entry.window && { ...entry.window, zone },

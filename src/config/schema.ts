@@ -4,6 +4,8 @@ import { Refusal } from '../domain/errors.ts';
 import { isPattern } from '../domain/names.ts';
 import { parseDuration, parseRate, parseShare, parseWhole } from '../domain/units.ts';
 import { items, topicCount } from '../operations/fields.ts';
+import { takesOptions } from '../operations/grammar.ts';
+import { COMMANDS } from '../operations/registry.ts';
 
 /** A value is read as it would be in a command. */
 const parsed = <T>(parse: (typed: string) => T) =>
@@ -31,7 +33,10 @@ const address = z
   }, 'expected host:port');
 const user = z
   .string()
-  .regex(/^[UW][A-Z0-9]+$/, "expected a Slack user id, such as U012AB3CD (Copy member ID, in a person's profile)");
+  .regex(
+    /^[UWS][A-Z0-9]+$/,
+    "expected a Slack user id, such as U012AB3CD (Copy member ID, in a person's profile), or a user group's, such as S012AB3CD",
+  );
 const channel = z
   .string()
   .regex(/^[CG][A-Z0-9]+$/, "expected a Slack channel id, such as C012AB3CD (at the foot of the channel's details)");
@@ -80,6 +85,9 @@ export const RedisUrl = z
   })
   .refine(isWellEncoded, 'percent-encode the password: %23 for #, %2F for /, %3F for ? and %25 for %');
 
+const approvals = parsed((typed) => parseWhole(typed, 1, 10));
+const CHANGES = COMMANDS.filter(takesOptions).map(({ name }) => name);
+
 export const ClusterEntry = z.strictObject({
   brokers: Addresses,
   tls: z
@@ -101,7 +109,30 @@ export const ClusterEntry = z.strictObject({
   channels: listOf(channel).default([]),
   alertChannel: channel.optional(),
   approvers: Users.optional(),
+  requesters: Users.optional(),
+  owners: z
+    .array(
+      z.strictObject({
+        topics: globs.refine((found) => found.length > 0, 'expected names or globs'),
+        requesters: Users.optional(),
+        approvers: Users.refine((found) => found.length > 0, 'expected at least one approver'),
+      }),
+    )
+    .default([]),
+  approvals: approvals.prefault('1'),
+  irreversibleApprovals: approvals.optional(),
   selfApprove: toggle.default(false),
+  breakGlass: Users.default([]),
+  terminalApproves: toggle.default(true),
+  changeChannels: listOf(channel).optional(),
+  forbid: listOf(
+    z
+      .string()
+      .toLowerCase()
+      .pipe(z.enum(CHANGES, `expected any of ${CHANGES.join(', ')}`)),
+  ).default([]),
+  readOnly: toggle.default(false),
+  requireReason: toggle.default(false),
   planExpiry: parsed(parseDuration).prefault('24h'),
   timeZone: z
     .string()

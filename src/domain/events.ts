@@ -7,8 +7,10 @@ const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, sha
 
 /** Everything that can happen to a job. In order, they are its history. */
 export const JobEvent = z.discriminatedUnion('type', [
+  event('submitted', { channel: z.string() }),
   event('proposed', { thread: Thread.optional() }),
-  event('approved', {}),
+  event('endorsed', { needs: z.string() }),
+  event('approved', { breakGlass: z.literal(true).optional() }),
   event('expired', {}),
   event('cancelled', { reason: z.string().optional() }),
   event('paused', { reason: z.string().optional() }),
@@ -46,4 +48,4 @@ export const eventsOf = <Type extends JobEvent['type']>(events: readonly JobEven
 
 /** Someone should hear of these even for a job that has no thread. */
 export const needsAttention = ({ type, by }: JobEvent): boolean =>
-  type === 'alerted' || type === 'cleared' || (type === 'paused' && by === undefined);
+  type === 'submitted' || type === 'alerted' || type === 'cleared' || (type === 'paused' && by === undefined);

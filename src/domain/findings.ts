@@ -30,6 +30,7 @@ export const BLOCKERS = {
   permission: {},
   protected: {},
   racks: { waivable: true },
+  'read-only': {},
   'recent-writes': { waivable: true },
   'recently-deleted': {},
   'in-use': { waivable: true },
@@ -52,7 +53,7 @@ export const Finding = z.object({
 });
 export type Finding = z.infer<typeof Finding>;
 
-export const blocker = (code: keyof typeof BLOCKERS, subject: string, message: string): Finding => ({
+export const blocker = (code: keyof typeof BLOCKERS, subject: string | undefined, message: string): Finding => ({
   level: 'blocker',
   code,
   subject,

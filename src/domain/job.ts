@@ -112,12 +112,16 @@ export const Job = z.object({
   cluster: z.string(),
   clusterId: z.string(),
   operation: z.string(),
+  /** For a retry or an undo, also the commands that it stands for. */
+  commands: z.array(z.string()).optional(),
   words: z.string(),
   title: z.string(),
   reason: z.string().optional(),
   planHash: z.string(),
   /** What its approver must type, if it destroys data. */
   confirm: z.string().optional(),
+  /** Something that it does cannot be undone. */
+  lasting: z.boolean().optional(),
   /** Nothing that it does can be undone. */
   final: z.boolean().optional(),
   /** What it does to a topic, if not just change it. */
@@ -140,7 +144,14 @@ export const Job = z.object({
   /** The command that would finish what the job set out to do. */
   followUp: z.string().optional(),
   requester: z.string(),
+  /** Everyone who has approved so far, and the one whose approval started it. */
+  approvers: z.array(z.string()).optional(),
   approver: z.string().optional(),
+  /** The approvals that it still wanted when last judged, if that is more than one of the cluster's. */
+  needs: z.string().optional(),
+  breakGlass: z.literal(true).optional(),
+  /** The channel in which `serve` is to post the card of a terminal's plan. */
+  submittedTo: z.string().optional(),
   thread: Thread.optional(),
   askedAt: z.number(),
   expiresAt: z.number(),
@@ -160,6 +171,9 @@ export const Job = z.object({
   work: Work,
 });
 export type Job = z.infer<typeof Job>;
+
+export const approversOf = ({ approvers, approver }: Job): string[] =>
+  approvers ?? (approver === undefined ? [] : [approver]);
 
 export const awaitsApproval = ({ state }: Job): boolean => state === 'draft' || state === 'proposed';
 

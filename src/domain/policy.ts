@@ -7,6 +7,9 @@ export type Actor = string;
 
 export const atTerminal = (actor: Actor): boolean => actor.startsWith('cli:');
 
+/** Ids of Slack users and user groups. */
+export type Members = readonly string[];
+
 export type Defaults = Pick<Pacing, 'throttle' | 'parallel' | 'canary' | 'batch' | 'pauseMs'>;
 
 export const DEFAULTS: Defaults = { throttle: 50_000_000, parallel: 1, canary: 1, batch: 10, pauseMs: 0 };
@@ -16,8 +19,20 @@ export type Policy = Pick<Pacing, 'zone' | 'maxDisk' | 'stuckAfterMs' | 'brokerG
   name: string;
   channels: readonly string[];
   alertChannel?: string;
-  approvers: readonly Actor[];
+  /** Without it, anyone in the workspace. */
+  requesters?: Members;
+  approvers: Members;
+  owners: readonly { topics: readonly string[]; requesters?: Members; approvers: Members }[];
+  approvals: number;
+  irreversibleApprovals: number;
   selfApprove: boolean;
+  breakGlass: Members;
+  terminalApproves: boolean;
+  /** Without it, any channel. */
+  changeChannels?: readonly string[];
+  forbid: readonly string[];
+  readOnly: boolean;
+  requireReason: boolean;
   planExpiryMs: number;
   defaults: Partial<Defaults>;
   maxThrottle: number;
@@ -49,10 +64,3 @@ export const isProtected = (policy: Policy, topic: string): boolean =>
   KAFKA_TOPICS.includes(topic) ||
   matchesAny(policy.protectedTopics, topic) ||
   (matchesAny(PROTECTED_TOPICS, topic) && !matchesAny(policy.ordinaryTopics, topic));
-
-/** Whoever is at a terminal holds the Redis and Kafka credentials already, so there is nothing to withhold. */
-export const mayApprove = (policy: Policy, actor: Actor, requester: Actor): boolean =>
-  atTerminal(actor) || (policy.approvers.includes(actor) && (actor !== requester || policy.selfApprove));
-
-export const maySteer = (policy: Policy, actor: Actor, requester: Actor): boolean =>
-  actor === requester || mayApprove(policy, actor, requester);

@@ -1,3 +1,4 @@
+import { union } from 'es-toolkit';
 import { Refusal } from './errors.ts';
 import type { JobEvent } from './events.ts';
 import { awaitsApproval, hasEnded, isOpen, type Job } from './job.ts';
@@ -23,13 +24,20 @@ export function transition(job: Job, event: JobEvent): Job {
   const steerable = isOpen(job) && job.state !== 'cancelling';
 
   switch (event.type) {
+    case 'submitted':
+      need(job.state === 'draft');
+      return { ...job, submittedTo: event.channel };
     case 'proposed':
       need(job.state === 'draft');
       return { ...job, state: 'proposed', thread: event.thread };
-    case 'approved':
+    case 'endorsed':
+    case 'approved': {
       need(job.state === 'proposed');
       need(at < job.expiresAt, 'expired');
-      return { ...job, state: 'approved', approver: by, approvedAt: at };
+      const approvers = union(job.approvers ?? [], by === undefined ? [] : [by]);
+      if (event.type === 'endorsed') return { ...job, approvers, needs: event.needs };
+      return { ...job, state: 'approved', approvers, approver: by, approvedAt: at, breakGlass: event.breakGlass };
+    }
     case 'expired':
       need(awaitsApproval(job));
       return { ...job, state: 'expired', endedAt: at };

@@ -22,6 +22,8 @@ export type View = {
   parts: readonly Part[];
   actions?: readonly Action[];
   footer?: string;
+  /** A terminal then exits 1. */
+  failed?: boolean;
   /** What `--json` prints. */
   data?: unknown;
 };

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { auditTo } from './audit.ts';
 import { expirePlans } from './jobs.ts';
 import { createNotifier } from './notify.ts';
 import { type Chat, type Cluster, type Log, NOTIFY_QUEUE, type Queues, type Store, serveOf } from './ports.ts';
@@ -29,10 +30,12 @@ export async function runBackground(deps: Background, clusters: readonly Cluster
   const alertChannel = (name: string) =>
     (clusters.find(({ policy }) => policy.name === name) ?? (clusters.length === 1 ? clusters[0] : undefined))?.policy
       .alertChannel;
+  const audit = auditTo(log);
   const notifier = queues.consume(NOTIFY_QUEUE, createNotifier({ store, chat, now, log, alertChannel }));
   await Promise.all([
     everyTick(log, stop, async () => {
       await expirePlans(deps, now());
+      audit(await store.takeAudit());
       if ((await store.unsent()).length > 0) queues.wake(NOTIFY_QUEUE, 'routine');
     }).then(() => notifier.close()),
     ...clusters.flatMap((cluster) => [serveCluster(deps, cluster, stop), watchCluster(deps, cluster, stop)]),

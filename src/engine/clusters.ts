@@ -17,7 +17,9 @@ export function chooseCluster(clusters: readonly Cluster[], name: string | undef
       `There is no cluster "${clip(name, 40)}".${didYouMean(name, names)} Configured: ${list(names, 20)}.`,
     );
   }
-  const ofChannel = clusters.filter(({ policy }) => channel !== undefined && policy.channels.includes(channel));
+  const ofChannel = clusters.filter(
+    ({ policy }) => channel !== undefined && [...policy.channels, ...(policy.changeChannels ?? [])].includes(channel),
+  );
   const [only, another] = ofChannel.length > 0 ? ofChannel : clusters;
   if (only && !another) return only;
   throw new Refusal(`Say which cluster, with cluster=<name>. Configured: ${list(names, 20)}.`);

@@ -7,6 +7,7 @@ import type { View } from '../domain/view.ts';
 import { bulletinView } from '../views/bulletin.ts';
 import { jobCard } from '../views/job.ts';
 import { isProgressNews, type Post, uploadFailed } from '../views/thread.ts';
+import { postSubmitted } from './card.ts';
 import type { Chat, Delivery, Feed, Log, Store } from './ports.ts';
 import { jobPosts, watchPosts } from './posts.ts';
 
@@ -81,6 +82,8 @@ async function deliver(deps: Notifying, feed: Feed, busyFeeds: number): Promise<
   // Events are read first, so that the job is never older than they are.
   const events = await store.feedEvents(feed, delivery.cursor);
   const job = 'job' in feed ? await store.job(feed.job) : undefined;
+  if (job?.state === 'draft' && job.submittedTo !== undefined)
+    return postSubmitted(deps, job, job.submittedTo).then(() => false);
   const watch = 'clusterId' in feed ? await store.watch(feed.clusterId) : undefined;
   const channel = job?.thread?.channel ?? deps.alertChannel(present(job ?? watch).cluster);
   if (channel === undefined) return save({ cursor: delivery.cursor + events.length }).then(() => true);
@@ -93,7 +96,8 @@ async function deliver(deps: Notifying, feed: Feed, busyFeeds: number): Promise<
     const group: JobEvent[] = events.splice(0, Math.max(1, news.length));
     const posts = job ? await jobPosts(store, job, group) : watchPosts(present(watch), group);
     for (const post of posts.slice(delivery.postsMade)) {
-      const messages = await send(deps, place, post, delivery.messages);
+      const alerts = job && 'alerts' in post ? deps.alertChannel(job.cluster) : undefined;
+      const messages = await send(deps, alerts === undefined ? place : { channel: alerts }, post, delivery.messages);
       // The last post and the cursor are saved together, since a group of news can grow before the next attempt.
       const last = delivery.postsMade + 1 === posts.length;
       await save({

@@ -1,7 +1,9 @@
 import type { Logger } from 'pino';
 import * as z from 'zod';
 import { Alert, Pace } from '../domain/alert.ts';
+import type { AuditLine } from '../domain/audit.ts';
 import type { Deed } from '../domain/deed.ts';
+import type { Diagnosis } from '../domain/diagnosis.ts';
 import type { JobEvent } from '../domain/events.ts';
 import { Flight } from '../domain/flight.ts';
 import { FORMAT, type Job, type Run, type Thread } from '../domain/job.ts';
@@ -18,7 +20,13 @@ import type { Plan, Task } from '../steps/plan.ts';
 export type Log = Logger;
 
 /** Connects on first use. A `caveat` is a warning that every plan for it carries. */
-export type Cluster = { policy: Policy; kafka(): Promise<Kafka>; id(): Promise<string>; caveat?: string };
+export type Cluster = {
+  policy: Policy;
+  kafka(): Promise<Kafka>;
+  id(): Promise<string>;
+  caveat?: string;
+  version?(): Promise<Omit<Diagnosis, 'subject'>>;
+};
 
 /** What the watch remembers of other people's moves. */
 export const Watch = z.object({
@@ -75,7 +83,10 @@ export type WatchStore = Alerts & {
   saveRound(save: RoundSave): Promise<boolean>;
 };
 
-export type Store = History & WatchStore & JobStore;
+/** A terminal's audit lines wait here for `serve`, whose log is the one that is kept. */
+export type AuditRelay = { leaveAudit(lines: readonly AuditLine[]): Promise<void>; takeAudit(): Promise<AuditLine[]> };
+
+export type Store = History & WatchStore & JobStore & AuditRelay;
 
 /** Each save is atomic. It needs every job to be at the version that it was loaded with, and raises that by one. */
 type JobStore = {

@@ -1,26 +1,26 @@
+import type { AuditLine } from '../domain/audit.ts';
 import { Refusal } from '../domain/errors.ts';
-import type { JobEvent } from '../domain/events.ts';
 import type { Job, Thread } from '../domain/job.ts';
-import { atTerminal, maySteer } from '../domain/policy.ts';
-import type { View } from '../domain/view.ts';
-import type { Steer, Tend } from '../operations/command.ts';
+import { atTerminal } from '../domain/policy.ts';
+import type { Looking, Steer, Tend } from '../operations/command.ts';
 import { parse, type Request } from '../operations/grammar.ts';
 import { COMMANDS } from '../operations/registry.ts';
 import { receipt } from '../views/receipt.ts';
+import { auditLines } from './audit.ts';
+import { type Directory, identify } from './authority.ts';
 import { chooseCluster, clusterOf } from './clusters.ts';
 import { recordEvent } from './jobs.ts';
 import { type Asker, type Planning, type Proposal, propose } from './propose.ts';
-
-export type Reply =
-  | ({ kind: 'plan' } & Proposal)
-  | { kind: 'steered'; view: View; job: Job; command: Steer }
-  | { kind: 'report'; view: View }
-  | { kind: 'duplicate' };
+import type { Reply } from './reply.ts';
+import { steerJob } from './steer.ts';
 
 export type Serving = Planning & {
   /** Plans somewhere other than on this thread. */
   propose?: (words: string, asker: Asker) => Promise<Proposal | undefined>;
   onChange?: (job: Job) => void;
+  directory?: Directory;
+  probes?: Looking['probes'];
+  audit?: (lines: readonly AuditLine[]) => unknown;
 };
 
 export type Service = ReturnType<typeof createService>;
@@ -36,64 +36,93 @@ export function createService(deps: Serving) {
   }
 
   async function steer(command: Steer, args: Request['args'], { actor }: Asker): Promise<Reply> {
-    const history = await deps.store();
-    const { job: id, plan } = args as { job: number; plan?: string };
-    let event: JobEvent | undefined;
-    const job = await record(id, async (job) => {
-      const { policy } = await clusterOf(clusters, job);
-      if (plan !== undefined && plan !== job.planHash)
-        throw new Refusal(`Job ${id} has plan ${job.planHash}, not ${plan}.`);
-      if (!maySteer(policy, actor, job.requester)) {
-        throw new Refusal(
-          `Only ${policy.name}'s approvers${command.name === 'approve' ? '' : ' and the requester'} can ${command.name} job ${id}.`,
-        );
-      }
-      const wish = await command.wish(args, { job, actor, policy, history });
-      event = wish && { ...wish, at: now(), by: actor };
-      return event;
-    });
-    return { kind: 'steered', view: receipt(job, event), job, command };
+    const { job, event } = await steerJob(deps, command, args, actor);
+    deps.onChange?.(job);
+    return { kind: 'steered', view: receipt(job, event), job, event, command };
   }
 
   async function tend(command: Tend, args: Request['args'], { actor, channel }: Asker): Promise<Reply> {
     const cluster = chooseCluster(clusters, args.cluster as string | undefined, channel);
     const [clusterId, alerts] = await Promise.all([cluster.id(), deps.store()]);
-    const view = await command.act(args, { actor, now: now(), policy: cluster.policy, clusterId, alerts });
+    const person = await identify(deps.directory, [cluster.policy], actor);
+    const view = await command.act(args, { actor, person, now: now(), policy: cluster.policy, clusterId, alerts });
     log.info({ actor, cluster: cluster.policy.name, ...args }, command.name);
     return { kind: 'report', view };
   }
 
+  async function answer(words: string, asker: Asker): Promise<Reply> {
+    const { actor, channel } = asker;
+    if (asker.outsider) throw new Refusal("Only members of Steward's own workspace can use it.");
+    const { command, args } = parse(words, COMMANDS);
+    const commands = COMMANDS.filter(({ terminalOnly }) => !terminalOnly || atTerminal(actor));
+    if (!commands.includes(command))
+      throw new Refusal(`${command.name} works only in a terminal: steward ${command.name}.`);
+
+    if (command.type === 'steer' || command.type === 'tend') {
+      if (asker.dryRun) throw new Refusal(`${command.name} has no dry run.`);
+      return command.type === 'steer' ? steer(command, args, asker) : tend(command, args, asker);
+    }
+    if (command.type === 'look') {
+      const cluster = async () => {
+        const chosen = chooseCluster(clusters, args.cluster as string | undefined, channel);
+        return { policy: chosen.policy, kafka: await chosen.kafka() };
+      };
+      return {
+        kind: 'report',
+        view: await command.report(args, {
+          actor,
+          now: now(),
+          wait: deps.wait,
+          probes: deps.probes ?? (() => Promise.resolve([])),
+          commands,
+          history: deps.store,
+          cluster,
+        }),
+      };
+    }
+    const known = {
+      ...asker,
+      person: await identify(
+        deps.directory,
+        clusters.map(({ policy }) => policy),
+        actor,
+      ),
+    };
+    const proposal = await (deps.propose ? deps.propose(words, known) : propose(deps, words, known));
+    return proposal ? { kind: 'plan', ...proposal } : { kind: 'duplicate' };
+  }
+
+  /** For the audit line of a refusal. A terminal's look must not need Redis for it. */
+  async function jobNamedIn(words: string): Promise<Job | undefined> {
+    const { command, args } = parse(words, COMMANDS);
+    return command.type === 'steer' ? (await deps.store()).job(args.job as number) : undefined;
+  }
+
   return {
     async ask(words: string, asker: Asker): Promise<Reply> {
-      const { actor, channel } = asker;
-      const { command, args } = parse(words, COMMANDS);
-      const commands = COMMANDS.filter(({ terminalOnly }) => !terminalOnly || atTerminal(actor));
-      if (!commands.includes(command))
-        throw new Refusal(`${command.name} works only in a terminal: steward ${command.name}.`);
+      const audit = (result: Parameters<typeof auditLines>[3]) => deps.audit?.(auditLines(words, asker, now(), result));
+      const reply = await answer(words, asker).catch(async (error: unknown) => {
+        await audit({ error, job: await jobNamedIn(words).catch(() => undefined) });
+        throw error;
+      });
+      await audit({ reply });
+      return reply;
+    },
 
-      if (command.type === 'steer' || command.type === 'tend') {
-        if (asker.dryRun) throw new Refusal(`${command.name} has no dry run.`);
-        return command.type === 'steer' ? steer(command, args, asker) : tend(command, args, asker);
-      }
-      if (command.type === 'look') {
-        const cluster = async () => {
-          const chosen = chooseCluster(clusters, args.cluster as string | undefined, channel);
-          return { policy: chosen.policy, kafka: await chosen.kafka() };
-        };
-        return {
-          kind: 'report',
-          view: await command.report(args, {
-            actor,
-            now: now(),
-            wait: deps.wait,
-            commands,
-            history: deps.store,
-            cluster,
-          }),
-        };
-      }
-      const proposal = await (deps.propose ? deps.propose(words, asker) : propose(deps, words, asker));
-      return proposal ? { kind: 'plan', ...proposal } : { kind: 'duplicate' };
+    /** Hands a terminal's draft to `serve`, to be approved in Slack. Nothing, where the terminal may approve it. */
+    async submit(job: Job): Promise<Job | undefined> {
+      const {
+        terminalApproves,
+        changeChannels = [],
+        channels,
+        alertChannel,
+        name,
+      } = (await clusterOf(clusters, job)).policy;
+      if (terminalApproves) return undefined;
+      const channel = changeChannels[0] ?? channels[0] ?? alertChannel;
+      if (channel === undefined)
+        throw new Refusal(`Plans for ${name} are approved in Slack, and it has no channel. Set its channels.`);
+      return record(job.id, () => ({ type: 'submitted', at: now(), channel }));
     },
 
     /** A draft's card has been shown, so it can now be approved. */

@@ -1,9 +1,11 @@
 import type { Deed } from '../domain/deed.ts';
+import type { Probe } from '../domain/diagnosis.ts';
 import type { JobEvent } from '../domain/events.ts';
 import type { Job } from '../domain/job.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
 import type { Pacing } from '../domain/pacing.ts';
 import type { Actor, Defaults, Policy } from '../domain/policy.ts';
+import type { Person, Seat } from '../domain/roles.ts';
 import type { Snapshot } from '../domain/snapshot.ts';
 import type { LedgerEntry } from '../domain/throttle.ts';
 import type { View } from '../domain/view.ts';
@@ -83,12 +85,24 @@ export type Change = About<Fields> & {
 export type Rerun = About<Fields> & { type: 'rerun'; topics(job: Job, history: History): Promise<string[]> };
 
 export type Wish = JobEvent extends infer Event ? (Event extends JobEvent ? Omit<Event, 'at'> : never) : never;
-export type Steering = { job: Job; actor: Actor; policy: Policy; history: History };
+export type Steering = {
+  job: Job;
+  actor: Actor;
+  policy: Policy;
+  history: History;
+  person: Person;
+  seats: readonly Seat[];
+  identify: (actor: Actor) => Promise<Person>;
+  /** Refuses, unless the actor may approve this job. */
+  needApprover: (what: string) => void;
+};
 
 export type Steer<Declared extends Fields = Fields> = About<Declared> & {
   type: 'steer';
   /** Whether a terminal stays to see the job through, and whether it does so however long the job waits. */
   follows?: 'until-it-waits' | 'patiently';
+  /** It only ever makes a job do less. */
+  stops?: true;
   /** Nothing, if the job is already as wished. */
   wish(args: Args<Declared>, steering: Steering): Wish | undefined | Promise<Wish>;
 };
@@ -97,6 +111,7 @@ export type Looking = {
   actor: Actor;
   now: number;
   wait: Sources['wait'];
+  probes: () => Promise<Probe[]>;
   commands: readonly Command[];
   history: () => Promise<History>;
   cluster: () => Promise<{ policy: Policy; kafka: KafkaReader }>;
@@ -107,7 +122,7 @@ export type Look<Declared extends Fields = Fields> = About<Declared> & {
   report(args: Args<Declared>, looking: Looking): View | Promise<View>;
 };
 
-export type Tending = { actor: Actor; now: number; policy: Policy; clusterId: string; alerts: Alerts };
+export type Tending = { person: Person; actor: Actor; now: number; policy: Policy; clusterId: string; alerts: Alerts };
 
 /** Steers a cluster's watch rather than a job. */
 export type Tend<Declared extends Fields = Fields> = About<Declared> & {

@@ -4,6 +4,7 @@ import type { Command } from './command.ts';
 import { config } from './config.ts';
 import { create } from './create.ts';
 import { deleteTopics } from './delete.ts';
+import { doctor } from './doctor.ts';
 import { drain } from './drain.ts';
 import { elect } from './elect.ts';
 import { help } from './help.ts';
@@ -47,5 +48,6 @@ export const COMMANDS: readonly Command[] = [
   history,
   topics,
   snapshot,
+  doctor,
   help,
 ];

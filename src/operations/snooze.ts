@@ -1,5 +1,5 @@
 import { Refusal } from '../domain/errors.ts';
-import { atTerminal } from '../domain/policy.ts';
+import { mayApprove, seatsFor } from '../domain/roles.ts';
 import { parseWhole } from '../domain/units.ts';
 import { line } from '../domain/view.ts';
 import { snoozeLine } from '../views/bulletin.ts';
@@ -21,8 +21,8 @@ export const snooze = tend({
     for: optional(duration('how long: a day by default, and 0 ends a snooze')),
     cluster,
   },
-  async act({ alert, for: ms = DAY_MS }, { actor, now, policy, clusterId, alerts }) {
-    if (!atTerminal(actor) && !policy.approvers.includes(actor))
+  async act({ alert, for: ms = DAY_MS }, { actor, person, now, policy, clusterId, alerts }) {
+    if (!mayApprove(policy, seatsFor(policy, []), person))
       throw new Refusal(`Only ${policy.name}'s approvers can snooze its alerts.`);
     if (!(await alerts.bulletin(clusterId, alert))) throw new Refusal(`There is no alert ${alert} on ${policy.name}.`);
     const wish = { alert, by: actor, until: now + ms, zone: policy.zone };

@@ -2,22 +2,14 @@ import { Refusal } from '../domain/errors.ts';
 import { eventsOf } from '../domain/events.ts';
 import { isOpen } from '../domain/job.ts';
 import { didYouMean } from '../domain/names.ts';
-import { atTerminal, mayApprove } from '../domain/policy.ts';
+import { atTerminal } from '../domain/policy.ts';
+import { mayBreakGlass, stillNeeded } from '../domain/roles.ts';
 import { rate as showRate } from '../domain/wording.ts';
-import { type Steering, steer } from './command.ts';
+import { steer } from './command.ts';
 import { job, optional, phrase, positional, rate, word } from './fields.ts';
 
 // Buttons name their plan, since job numbers start again if Redis is ever lost.
 const plan = optional(word('<hash>', 'act only if the job has this plan'));
-
-function needApprover({ job, actor, policy }: Steering, what: string): void {
-  if (mayApprove(policy, actor, job.requester)) return;
-  const who =
-    actor === job.requester
-      ? 'an approver other than you, since you asked for it'
-      : `one of ${policy.name}'s approvers`;
-  throw new Refusal(`${what} needs ${who}.`);
-}
 
 export const approve = steer({
   name: 'approve',
@@ -29,13 +21,24 @@ export const approve = steer({
     plan,
   },
   follows: 'until-it-waits',
-  wish(args, steering) {
-    const { id, confirm, state } = steering.job;
-    needApprover(steering, `Job ${id}`);
+  async wish(args, steering) {
+    const { job, actor, policy, person, seats } = steering;
+    const { id, confirm, state } = job;
+    if (policy.readOnly) throw new Refusal(`Cluster ${policy.name} is read-only.`);
+    steering.needApprover(`Job ${id}`);
     if (state === 'proposed' && confirm !== undefined && args.confirm !== confirm) {
       throw new Refusal(`Job ${id} deletes data for good. To approve it, add confirm=${confirm}.`);
     }
-    return { type: 'approved' };
+    // Earlier approvals count only while their givers still hold the role.
+    const others = await Promise.all(
+      (job.approvers ?? []).filter((earlier) => earlier !== actor).map(steering.identify),
+    );
+    const needs = stillNeeded(policy, seats, job, [...others, person]);
+    if (needs === undefined) return { type: 'approved' };
+    if (mayBreakGlass(policy, person, job)) return { type: 'approved', breakGlass: true };
+    if (state === 'proposed' && job.approvers?.includes(actor))
+      throw new Refusal(`You have approved job ${id}. It still needs ${needs}.`);
+    return { type: 'endorsed', needs };
   },
 });
 
@@ -45,6 +48,7 @@ export const cancel = steer({
   example: '42',
   fields: { job, plan },
   follows: 'patiently',
+  stops: true,
   wish: (_args, { job, actor }) =>
     job.state === 'cancelling' && atTerminal(actor) ? undefined : { type: 'cancelled' },
 });
@@ -54,6 +58,7 @@ export const pause = steer({
   summary: 'lets the current wave finish, and starts no more',
   example: '42',
   fields: { job, plan },
+  stops: true,
   wish: () => ({ type: 'paused' }),
 });
 
@@ -67,12 +72,12 @@ export const resume = steer({
     const { job, actor } = steering;
     if (key !== undefined) {
       const overrides = job.alerts.some((alert) => alert.key === key && alert.offers.includes('proceed'));
-      if (overrides) needApprover(steering, 'Going on regardless');
+      if (overrides) steering.needApprover('Going on regardless');
       return { type: 'answered', key };
     }
     if (job.state !== 'paused' && isOpen(job) && atTerminal(actor)) return undefined;
     if (job.state === 'paused' && job.halt?.by !== actor)
-      needApprover(steering, 'Resuming a job that you did not pause');
+      steering.needApprover('Resuming a job that you did not pause');
     return { type: 'resumed' };
   },
 });
@@ -82,14 +87,15 @@ export const skip = steer({
   summary: 'leaves one topic out of a job, reverting its moves under way',
   example: '42 biz-audit',
   fields: { job, topic: positional(phrase('<topic>', "the topic's name")), plan },
-  async wish({ topic: name }, { job, history }) {
+  async wish({ topic: name }, { job, history, needApprover }) {
     const [{ tasks }, events] = await Promise.all([history.plan(job.id), history.events(job.id)]);
     const names = tasks.map((task) => task.name);
     if (!names.includes(name)) throw new Refusal(`Job ${job.id} does not change ${name}.${didYouMean(name, names)}`);
     // At the gate, skipping a finished topic is how to stop waiting for it.
-    if (job.work.batch?.gateSince === undefined && eventsOf(events, 'finished').some((event) => event.name === name)) {
+    const finished = eventsOf(events, 'finished').some((event) => event.name === name);
+    if (finished && job.work.batch?.gateSince === undefined)
       throw new Refusal(`Job ${job.id} has already finished with ${name}.`);
-    }
+    if (finished) needApprover('Going on without waiting for a topic to be in sync');
     return { type: 'skipped', name };
   },
 });
@@ -102,7 +108,7 @@ export const throttle = steer({
   wish(args, steering) {
     const { job, policy } = steering;
     const allowed = Math.max(policy.maxThrottle, job.pacing.throttle ?? Infinity);
-    if ((args.rate ?? Infinity) > allowed) needApprover(steering, `A rate above ${showRate(allowed)}`);
+    if ((args.rate ?? Infinity) > allowed) steering.needApprover(`A rate above ${showRate(allowed)}`);
     return { type: 'throttled', rate: args.rate };
   },
 });

@@ -19,6 +19,7 @@ export const keysUnder = (prefix: string) => ({
   unfinished: `${prefix}:unfinished`,
   expiring: `${prefix}:expiring`,
   changes: `${prefix}:changes`,
+  audit: `${prefix}:audit`,
   unsent: `${prefix}:unsent`,
   cluster: (id: string) => `${prefix}:cluster:${id}`,
   ledger: (clusterId: string) => `${prefix}:cluster:${clusterId}:ledger`,

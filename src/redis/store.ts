@@ -8,6 +8,7 @@ import { Abandoned, entryKey } from '../domain/throttle.ts';
 import { Delivery, type Feed, type PassSave, type Store, Watch } from '../engine/ports.ts';
 import { Task } from '../steps/plan.ts';
 import { atomically, type Command, type Guard } from './atomic.ts';
+import { auditRelay } from './audit.ts';
 import { connect, explain } from './connection.ts';
 import { checkDurability } from './durability.ts';
 import { difference, FIELDS_IN_A_COMMAND, hashWrites } from './hashes.ts';
@@ -41,6 +42,7 @@ function createStore(redis: Redis, keys: Keys): Store {
   const { history, field, jobs, feedEvents } = readHistory(redis, keys);
   return {
     ...history,
+    ...auditRelay(redis, keys),
     ...watchStore(redis, keys),
     feedEvents,
 

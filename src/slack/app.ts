@@ -39,15 +39,27 @@ export async function startSlack(deps: Deps, stop: AbortSignal): Promise<void> {
     logger: slackLogger(deps.log),
   });
 
+  // In a shared channel an outsider's click names our team too. Only the user's own team tells.
+  let workspace: string | undefined;
+  const who = (user: { id: string; team_id?: string }): Asker => ({
+    actor: user.id,
+    outsider: workspace === undefined || user.team_id !== workspace,
+  });
+
   // Each handler acknowledges first: Slack allows three seconds, and Redis or Kafka may take longer to fail.
   app.command(command, async ({ ack, body }) => {
     await ack();
     const origin = { channel: body.channel_id, responseUrl: body.response_url };
-    await converse(deps, fromSlack(body.text), { actor: body.user_id, request: body.trigger_id }, origin);
+    await converse(
+      deps,
+      fromSlack(body.text),
+      { ...who({ id: body.user_id, team_id: body.team_id }), request: body.trigger_id },
+      origin,
+    );
   });
   app.action<BlockButtonAction>(PLAIN_BUTTON, async ({ ack, body, action }) => {
     await ack();
-    await converse(deps, action.value ?? '', { actor: body.user.id, request: body.trigger_id }, originOf(body));
+    await converse(deps, action.value ?? '', { ...who(body.user), request: body.trigger_id }, originOf(body));
   });
   askInModals(app, {
     open: (triggerId, view, origin) =>
@@ -56,11 +68,12 @@ export async function startSlack(deps: Deps, stop: AbortSignal): Promise<void> {
           parts: [line(`The confirmation could not be opened. ${(error as Error).message} Click again.`)],
         }),
       ),
-    submit: (words, user, origin) => converse(deps, words, { actor: user.id }, origin),
+    submit: (words, user, origin) => converse(deps, words, who(user), origin),
   });
 
   try {
     await app.init();
+    workspace = (await app.client.auth.test()).team_id;
     await app.start();
   } catch (error) {
     const cause = error instanceof Error && 'original' in error ? error.original : error;
@@ -84,10 +97,7 @@ async function converse(deps: Deps, words: string, who: Asker, origin: Origin): 
     else if (reply.kind !== 'duplicate') view = reply.view;
   } catch (error) {
     const expected = error instanceof Refusal || error instanceof Unreachable;
-    log[expected ? 'info' : 'error'](
-      { actor: asker.actor, words, err: error },
-      expected ? 'refused' : 'request failed',
-    );
+    if (!expected) log.error({ actor: asker.actor, words, err: error }, 'request failed');
     view = {
       parts: [line(expected ? error.message : 'Something went wrong inside Steward. Its log has the details.')],
     };

@@ -2,8 +2,10 @@ import type { types } from '@slack/bolt';
 import { LogLevel, WebAPIPlatformError, WebAPIRateLimitedError, WebClient } from '@slack/web-api';
 import { present, Refusal, Unreachable } from '../domain/errors.ts';
 import type { View } from '../domain/view.ts';
+import type { Directory } from '../engine/authority.ts';
 import type { Chat, Log } from '../engine/ports.ts';
 import { toMessage } from './blocks.ts';
+import { openDirectory } from './directory.ts';
 import { slackLogger } from './logger.ts';
 
 const TIMEOUT_MS = 10_000;
@@ -24,21 +26,26 @@ const HINTS: Record<string, string> = {
 /** Where someone typed or clicked, and how to answer them privately. */
 export type Origin = { channel: string; thread?: string; responseUrl: string };
 
-export type SlackChat = Chat & {
-  answer(origin: Origin, view: View): Promise<void>;
-  openModal(triggerId: string, view: types.ModalView): Promise<void>;
-};
+export type SlackChat = Chat &
+  Directory & {
+    answer(origin: Origin, view: View): Promise<void>;
+    openModal(triggerId: string, view: types.ModalView): Promise<void>;
+  };
 
 /** The library's retries would post twice after a lost reply, and hold everything up after a 429, so they are off. */
-export function openChat({ botToken, apiUrl, command }: SlackAccess, log: Log): SlackChat {
-  const client = new WebClient(botToken, {
+export const clientOf = (token: string, apiUrl: string | undefined, log: Log): WebClient =>
+  new WebClient(token, {
     slackApiUrl: apiUrl,
     retryConfig: { retries: 0 },
     rejectRateLimitedCalls: true,
     timeout: TIMEOUT_MS,
     logger: slackLogger(log, LogLevel.ERROR),
   });
+
+export function openChat({ botToken, apiUrl, command }: SlackAccess, log: Log): SlackChat {
+  const client = clientOf(botToken, apiUrl, log);
   return {
+    ...openDirectory(client, explain),
     async post({ channel, ts }, view, broadcast) {
       const place = ts === undefined ? { channel } : { channel, thread_ts: ts, reply_broadcast: broadcast === true };
       const quiet = { unfurl_links: false, unfurl_media: false, mrkdwn: false };
@@ -79,7 +86,7 @@ function explain(error: unknown): never {
     throw new Refusal(`Slack refused (${error.data.error}). ${HINTS[error.data.error] ?? ''}`.trim());
   }
   const unreachable = new Unreachable(
-    `Slack did not take the message (${error instanceof Error ? error.message : String(error)}).`,
+    `Slack did not answer (${error instanceof Error ? error.message : String(error)}).`,
   );
   if (error instanceof WebAPIRateLimitedError) unreachable.retryAfterMs = error.retryAfter * 1000;
   throw unreachable;

@@ -5,6 +5,7 @@ import type { BrokerId } from '../domain/cluster.ts';
 import { Finding } from '../domain/findings.ts';
 import { Vacates } from '../domain/job.ts';
 import { Pacing } from '../domain/pacing.ts';
+import { isThrottling } from './configure.ts';
 import { kindOf, Step } from './kinds.ts';
 import { bytesToCopy, coursesOf, type Reassign } from './reassign.ts';
 
@@ -65,6 +66,15 @@ export const destroys = (tasks: readonly Task[]): boolean =>
 
 export const isFinal = (tasks: readonly Task[]): boolean =>
   stepsOf(tasks).every((step) => kindOf(step).irreversible?.(step) !== undefined && !kindOf(step).inverse);
+
+/** Where replicas and leaders sit is the cluster's business, so such a task gives no topic. Anything else is the owners'. */
+export function ownedTopics(tasks: readonly Task[]): (string | undefined)[] {
+  const onlyPlaces = (step: Step) =>
+    step.kind === 'reassign'
+      ? coursesOf(step).every(({ from, to }) => from.length === to.length)
+      : step.kind === 'elect' || step.kind === 'abort' || (step.kind === 'configure' && isThrottling(step));
+  return tasks.flatMap(({ steps, topics }) => (steps.every(onlyPlaces) ? [undefined] : topics.map(({ name }) => name)));
+}
 
 export const verbOf = ([first]: readonly Task[]): string | undefined => first?.steps[0] && kindOf(first.steps[0]).verb;
 

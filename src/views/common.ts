@@ -1,4 +1,4 @@
-import type { Job } from '../domain/job.ts';
+import { approversOf, awaitsApproval, type Job } from '../domain/job.ts';
 import { type Action, line, type Part } from '../domain/view.ts';
 import { clip } from '../domain/wording.ts';
 
@@ -14,12 +14,14 @@ export const steering = (job: Job, label: string, verb: string, more = '', style
   style,
 });
 
-export const people = ({ requester, approver, reason }: Job): Part =>
+export const people = (job: Job): Part =>
   line(
     'Asked by ',
-    { actor: requester },
-    ...(approver === undefined ? [] : [' · approved by ', { actor: approver }]),
-    reason === undefined ? '' : ` · reason: ${clip(reason, 300)}`,
+    { actor: job.requester },
+    ...approversOf(job).flatMap((actor, at) => [at === 0 ? ' · approved by ' : ', ', { actor }]),
+    ...(job.breakGlass ? [' · ', { strong: 'break glass' }] : []),
+    awaitsApproval(job) && job.needs !== undefined ? ` · needs ${job.needs}` : '',
+    job.reason === undefined ? '' : ` · reason: ${clip(job.reason, 300)}`,
   );
 
 export function jobData(job: Job) {
@@ -35,6 +37,8 @@ export function jobData(job: Job) {
     reason,
     requester,
     approver,
+    approvers: job.approvers,
+    breakGlass: job.breakGlass,
     plan: planHash,
     ...times,
     totals,

@@ -1,18 +1,21 @@
 import { union } from 'es-toolkit';
 import type { EventOf, JobEvent } from '../domain/events.ts';
-import type { Job } from '../domain/job.ts';
+import { approversOf, type Job } from '../domain/job.ts';
 import type { Snapshot } from '../domain/snapshot.ts';
 import { showTime } from '../domain/time.ts';
 import { type File, line, type Part, type Span, type View } from '../domain/view.ts';
 import { count, list, rate } from '../domain/wording.ts';
-import { steering } from './common.ts';
+import { heading, people, steering } from './common.ts';
 import { resultLine } from './summary.ts';
 
 const MOST_NEWS = 15;
 
-/** A message with a `key` can be replaced later. `instead` is the terminal command that shows what a file holds. */
+/** A message with a `key` can be replaced later. One for `alerts` goes to that channel. `instead` is the terminal command that shows what a file holds. */
 export type Post =
-  { view: View; key?: string; broadcast?: true } | { view: View; replaces: string } | { file: File; instead: string };
+  | { view: View; key?: string; broadcast?: true }
+  | { view: View; alerts: true; key?: undefined; broadcast?: undefined }
+  | { view: View; replaces: string }
+  | { file: File; instead: string };
 
 export const isProgressNews = ({ type }: JobEvent): boolean =>
   type === 'finished' || type === 'milestone' || type === 'setAside';
@@ -22,7 +25,13 @@ export function eventLines(job: Job, event: JobEvent): Part[] {
   const who: Span = event.by === undefined ? 'Steward' : { actor: event.by };
   switch (event.type) {
     case 'approved':
-      return [line(who, ' approved.')];
+      return [
+        event.breakGlass
+          ? line({ strong: 'Break glass' }, ' ', who, ' approved their own urgent plan.')
+          : line(who, ' approved.'),
+      ];
+    case 'endorsed':
+      return [line(who, ` approved. It still needs ${event.needs}.`)];
     case 'started': {
       const { graceMs, zone } = job.pacing;
       return graceMs ? [line(`Nothing is deleted before ${showTime(event.at + graceMs, zone, 'exact')}.`)] : [];
@@ -81,14 +90,20 @@ export function announcement(job: Job, event: JobEvent): Post[] {
   const parts = eventLines(job, event);
   const cancel = steering(job, 'Cancel', 'cancel', '', 'danger');
   if (parts.length === 0) return [];
+  if (event.type === 'approved' && event.breakGlass) {
+    return [
+      { view: { parts } },
+      { alerts: true, view: { title: heading(job.title, job.cluster, job), parts: [...parts, people(job)] } },
+    ];
+  }
   if (event.type === 'started') return [{ view: { parts, actions: [cancel] } }];
   if (event.type !== 'paused' || event.by !== undefined) return [{ view: { parts } }];
   const actions = [steering(job, 'Resume', 'resume'), cancel];
   return [{ broadcast: true, view: { parts: [line(...callFor(job), `job ${job.id} needs you.`), ...parts], actions } }];
 }
 
-export const callFor = ({ requester, approver = requester }: Job): Span[] =>
-  union([requester], [approver]).flatMap((actor) => [{ actor }, ' ']);
+export const callFor = (job: Job): Span[] =>
+  union([job.requester], approversOf(job)).flatMap((actor) => [{ actor }, ' ']);
 
 export function progressNews(job: Job, events: readonly JobEvent[]): Post[] {
   const parts = events.flatMap((event) => eventLines(job, event));

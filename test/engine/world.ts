@@ -3,6 +3,7 @@ import { range } from 'es-toolkit';
 import { pino } from 'pino';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { startRedis } from '../../sandbox/redis.ts';
+import { defaultPolicy } from '../../src/config/config.ts';
 import { Unreachable } from '../../src/domain/errors.ts';
 import { hasEnded } from '../../src/domain/job.ts';
 import { expirePlans } from '../../src/engine/jobs.ts';
@@ -19,22 +20,7 @@ import { RecordingChat, textOf } from './chat.ts';
 export const [MB, GB, SECOND, MINUTE, HOUR] = [1e6, 1e9, 1000, 60_000, 3_600_000];
 export const [REQUESTER, APPROVER, BYSTANDER] = ['UREQUESTER', 'UAPPROVER', 'UBYSTANDER'];
 
-const POLICY = {
-  name: 'prod',
-  channels: [],
-  alertChannel: 'CALERTS',
-  approvers: [APPROVER, 'UAPPROVER2', REQUESTER],
-  selfApprove: false,
-  planExpiryMs: 24 * HOUR,
-  zone: 'UTC',
-  defaults: {},
-  maxThrottle: 100 * MB,
-  maxDisk: 0.85,
-  stuckAfterMs: 5 * MINUTE,
-  brokerGraceMs: 30 * MINUTE,
-  protectedTopics: [],
-  ordinaryTopics: [],
-};
+const POLICY = { ...defaultPolicy('prod'), alertChannel: 'CALERTS', approvers: [APPROVER, 'UAPPROVER2', REQUESTER] };
 
 const WRITES = [
   'savePass',
@@ -103,6 +89,8 @@ export async function createWorld({
     clusters,
     store: async () => store,
     wait: async (ms) => cluster.advance(ms),
+    directory: { groupsOf: (user) => world.groupsOf(user) },
+    audit: (lines) => world.audit.push(...lines),
     readFile: async (path) => world.files[path],
   });
 
@@ -179,6 +167,9 @@ export async function createWorld({
     restart: () => {
       worker = undefined;
     },
+    policy,
+    audit: [],
+    groupsOf: async () => [],
     files: {},
     unattended: [],
     beforeWrite: undefined,
@@ -187,7 +178,7 @@ export async function createWorld({
 
     /** As Slack would: a plan's card is posted, and any other answer is returned. */
     async ask(words, actor = REQUESTER) {
-      const reply = await service.ask(words, { actor, channel: 'CKAFKA' });
+      const reply = await service.ask(words, { actor, channel: actor.startsWith('cli:') ? undefined : 'CKAFKA' });
       if (reply.kind === 'plan' && reply.job) {
         await service.shown(reply.job.id, {
           channel: 'CKAFKA',
