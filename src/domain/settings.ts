@@ -30,6 +30,16 @@ export const hasPolicy = (value: string | undefined, policy: 'compact' | 'delete
 /** A limit of retention, where a negative one is none. One that is unknown counts as the tightest. */
 export const limitOf = (value: string | undefined): number => (Number(value) < 0 ? Infinity : Number(value ?? 0));
 
+/** Whether a change of one of these deletes records, and which, depends on the others. */
+export const RETENTION_KEYS = [
+  'cleanup.policy',
+  'retention.ms',
+  'retention.bytes',
+  'delete.retention.ms',
+  'min.compaction.lag.ms',
+  'remote.storage.enable',
+];
+
 /** Why a change lets Kafka delete records that it would have kept, and whether only those past retention. */
 export function whyErases(settings: Settings, changes: Values): { why: string; reach: 'expired' | 'any' } | undefined {
   const [before, after] = [(key: string) => settings[key]?.value, (key: string) => effective(settings, changes, key)];
@@ -46,6 +56,11 @@ export function whyErases(settings: Settings, changes: Values): { why: string; r
       'Compaction will delete tombstones and older values sooner.',
     ],
     [isTiered(before) && !isTiered(after), 'any', 'Turning tiered storage off deletes the remote records.'],
+    [
+      isTiered(after) && lowers('retention.bytes'),
+      'any',
+      'A lower size limit deletes remote records too, and Steward cannot see their size.',
+    ],
     [
       has(before, 'compact') && !has(after, 'compact'),
       'expired',

@@ -5,7 +5,13 @@ import { type Log, type Logs, recordsBetween } from './log.ts';
 import type { Reader, Seen } from './seen.ts';
 
 /** What shows whether records are still wanted. */
-export type Evidence = { seen: Seen; logs?: Logs; readers?: Answer<readonly Reader[]> };
+export type Evidence = {
+  seen: Seen;
+  logs?: Logs;
+  readers?: Answer<readonly Reader[]>;
+  /** By an age in milliseconds and then `partitionKey`: where the records that are younger start. */
+  expiries?: ReadonlyMap<number, ReadonlyMap<string, bigint>>;
+};
 
 /** One group's interest in one topic. `offsets` is by partition. */
 export type Reading = { group: string; live: boolean; offsets: ReadonlyMap<number, bigint> };

@@ -1,3 +1,4 @@
+import { difference } from 'es-toolkit';
 import type { BrokerId } from '../domain/cluster.ts';
 import { waive } from '../domain/findings.ts';
 import { copiedBytes, type Job } from '../domain/job.ts';
@@ -21,8 +22,8 @@ export function tendBatch(hand: InHand, change: Change, sight: Sight, now: numbe
   }
 
   const last = batch.end === change.job.totals.tasks || isPastUntil(change.job, now);
-  const topics = batchTasks(change.job)
-    .filter((task) => !last && !batch.leftOut.includes(task))
+  const leftOut = [...batch.leftOut, ...(change.job.work.spared ?? [])];
+  const topics = difference(last ? [] : batchTasks(change.job), leftOut)
     .flatMap((task) => topicsOf(hand, task))
     .filter((topic) => !change.job.skips.includes(topic));
   const job = noteDown(

@@ -5,14 +5,15 @@ import { kindOf } from '../steps/kinds.ts';
 import type { InHand } from './hand.ts';
 import type { Sight } from './sight.ts';
 
-/** Stops each task that gives cause during the grace period, even a cause that would be gone by its end. */
+/** Stops each task that is skipped or gives cause during the grace period, even a cause that would be gone by its end. */
 export function spareDisturbed({ tasks, inGrace }: InHand, change: Change, sight: Sight, at: number): Change {
+  const skips = new Set(change.job.skips);
   const events = inGrace.flatMap((task): Extract<JobEvent, { type: 'finished' }>[] => {
     const { name, steps } = present(tasks.get(task));
+    const ending = { type: 'finished', at, task, name, stepsStarted: 0 } as const;
+    if (skips.has(name)) return [{ ...ending, outcome: 'skipped', detail: 'skipped on request' }];
     const [detail] = steps.flatMap((step) => kindOf(step).objection?.(step, sight) ?? []);
-    return detail === undefined
-      ? []
-      : [{ type: 'finished', at, task, name, outcome: 'blocked', detail, stepsStarted: 0 }];
+    return detail === undefined ? [] : [{ ...ending, outcome: 'blocked', detail }];
   });
   if (events.length === 0) return change;
   const { job } = change;

@@ -4,10 +4,12 @@ import { flightsOf, type Job, type Lag } from '../domain/job.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
 import { byPartition } from '../domain/log.ts';
 import { type Seen, topicResource, type Vacancy, vacancyOf } from '../domain/seen.ts';
+import { limitOf } from '../domain/settings.ts';
 import { offsetsOn } from '../domain/snapshot.ts';
 import type { LedgerEntry } from '../domain/throttle.ts';
 import type { Evidence } from '../domain/usage.ts';
 import { attempt, observe, observeLogs, observeReaders, partitionsOf } from '../operations/observe.ts';
+import { locateExpiries } from '../operations/point.ts';
 import { kindOf } from '../steps/kinds.ts';
 import { minIsrIn } from '../steps/move-checks.ts';
 import { batchTopics, type InHand, isAtBatchEdge, isSpent, stepOf, topicsOf } from './hand.ts';
@@ -39,7 +41,7 @@ export async function look(
   const needs = hands.flatMap((hand) =>
     [...hand.job.work.runs, ...hand.inGrace.map((task) => ({ task, step: 0 }))].map((run) => {
       const step = stepOf(hand, run);
-      return { topics: topicsOf(hand, run.task), ...kindOf(step).needs?.(step) };
+      return { step, topics: topicsOf(hand, run.task), ...kindOf(step).needs?.(step) };
     }),
   );
   const topics = uniq([
@@ -67,7 +69,11 @@ export async function look(
     kafka,
     partitionsOf(seen, uniq(needs.flatMap((need) => (need.logs ? need.topics : [])))),
   );
-  return { seen, health, readers, logs, lags: new Map(lags), leftovers: new Map(leftovers) };
+  const ages = needs.flatMap(({ step }) =>
+    step.kind === 'configure' && step.erases ? { topic: step.resource.name, ageMs: limitOf(step.erases.keeps.ms) } : [],
+  );
+  const expiries = await locateExpiries(kafka, { seen, logs }, ages, now);
+  return { seen, health, readers, logs, expiries, lags: new Map(lags), leftovers: new Map(leftovers) };
 }
 
 const brokersOf = ({ brokers }: Layout) => brokers.map(({ id }) => id).join();

@@ -22,6 +22,8 @@ export type Activity = {
   logs: Log[];
   /** By the producers' clocks. Unknown where retention has left no record to ask. */
   lastWrite: number | 'never' | 'unknown';
+  /** Some partition was written to, and has no record left to say when. */
+  emptied: boolean;
   now: 'quiet' | 'being written' | 'open transaction';
   groups: (Reading & { lag: number })[];
   /** What could not be read, which leaves the rest in doubt. */
@@ -52,12 +54,15 @@ export async function gatherActivity(
     const settings = settingsOf(seen, topicResource(topic));
     const unsampled = logs.some((log) => !earlier.has(partitionKey(log)) || !times.has(partitionKey(log)));
     const writing = logs.some((log) => log.end > (earlier.get(partitionKey(log)) ?? log.end));
+    const written = logs.filter(({ end }) => end > 0n);
+    const known = written.flatMap((log) => (log.start < log.end ? (times.get(partitionKey(log)) ?? []) : []));
     return {
       topic,
       logs,
       bytes: sum(seen.sizes.get(topic) ?? []),
       compacted: hasPolicy(settings?.['cleanup.policy']?.value, 'compact'),
-      lastWrite: lastWriteIn(logs, times),
+      lastWrite: known.length > 0 ? Math.max(...known) : written.length > 0 ? 'unknown' : 'never',
+      emptied: known.length < written.length,
       now: writing ? 'being written' : logs.some(({ stable, end }) => stable < end) ? 'open transaction' : 'quiet',
       groups: readingsOf(evidence, topic).map((reading) => ({ ...reading, lag: lagOf(reading, logs) })),
       unknown:
@@ -68,12 +73,6 @@ export async function gatherActivity(
   // A broker that does not say is taken to keep Kafka's default.
   const autoCreates = brokerSettings.some((answer) => !answer.ok || answer.value[AUTO_CREATE]?.value !== 'false');
   return { activities, autoCreates };
-}
-
-function lastWriteIn(logs: readonly Log[], times: ReadonlyMap<string, number | undefined>): Activity['lastWrite'] {
-  if (logs.every(({ end }) => end === 0n)) return 'never';
-  const known = logs.flatMap((log) => (log.start < log.end ? (times.get(partitionKey(log)) ?? []) : []));
-  return known.length > 0 ? Math.max(...known) : 'unknown';
 }
 
 export const wasWrittenSince = ({ lastWrite, now }: Activity, since: number): boolean =>

@@ -11,13 +11,14 @@ import { showTime } from '../domain/time.ts';
 import { count } from '../domain/wording.ts';
 import { placeReplicas } from '../placement/place.ts';
 import type { CreateTopic } from '../steps/create-topic.ts';
+import { checkEnoughReplicas } from '../steps/min-isr.ts';
 import { minIsrIn } from '../steps/move-checks.ts';
 import { change, type Draft, type Sources, type Terms } from './command.ts';
 import { checkUnprotected } from './evidence.ts';
 import { type Field, optional, positional, whole, word } from './fields.ts';
 import { deadBrokerWarnings, rackWarnings } from './move-warnings.ts';
 import { observe } from './observe.ts';
-import { checkAccepted, checkEnoughReplicas } from './setting-changes.ts';
+import { checkAccepted } from './setting-changes.ts';
 import { settings } from './setting-field.ts';
 import { checkRacks, piecesBesides, surveyOf } from './survey.ts';
 

@@ -1,8 +1,8 @@
-import { partition } from 'es-toolkit';
+import { partition, sumBy } from 'es-toolkit';
 import { present } from '../domain/errors.ts';
 import { blocker, type Finding, warning } from '../domain/findings.ts';
 import { ALL } from '../domain/pacing.ts';
-import { clip, count, duration, named } from '../domain/wording.ts';
+import { bytes, clip, count, duration, list, named } from '../domain/wording.ts';
 import { positionOf } from '../steps/delete-topic.ts';
 import type { Task } from '../steps/plan.ts';
 import {
@@ -14,7 +14,7 @@ import {
   wasWrittenSince,
 } from './activity.ts';
 import { change } from './command.ts';
-import { checkKnown, checkTopicRight, checkUnprotected, checkUnread } from './evidence.ts';
+import { checkKnown, checkTopicRight, checkUnprotected, checkUnread, sortOut } from './evidence.ts';
 import { grace, topics, unused } from './fields.ts';
 import { checkNotMoving, gatherTopics } from './moves.ts';
 import { protectedLeftOut } from './select.ts';
@@ -51,24 +51,28 @@ export const deleteTopics = change({
       ];
       return obstacle ? [obstacle] : checkUse(activity, autoCreates, now);
     });
+    const tasks = chosen.map((activity) => deletion(activity, present(seen.topics.get(activity.topic)).id));
+    const { going, rows } = sortOut({ tasks, findings, table: activityTable(chosen, policy.zone) }, terms);
+    const total = `That is ${bytes(sumBy(going, (task) => task.bytes))} in all, in ${list(going.map(({ name }) => name))}.`;
     return {
       title: `Delete ${clip(args.topics.join(' '), 80)}${args.unused === undefined ? '' : `, if unused for ${duration(args.unused)}`}`,
       findings: [...findings, ...protectedLeftOut(args.topics, seen.topics.keys(), terms)],
-      table: activityTable(chosen, policy.zone),
+      table: rows,
       notes: [
+        ...(going.length > 0 ? [total] : []),
         ...(busy.length > 0 ? [`Left out, being in use: ${count(busy.length, 'topic')}.`] : []),
         autoCreates
           ? 'This cluster creates topics on first use, so any client that still names one will bring it back, empty.'
           : 'This cluster does not create topics on first use.',
         WHAT_IS_UNSEEN,
       ],
-      tasks: chosen.map((activity) => deletion(activity, present(seen.topics.get(activity.topic)).id)),
+      tasks,
     };
   },
 });
 
 function checkUse(activity: Activity, autoCreates: boolean, now: number): Finding[] {
-  const { topic, groups, lastWrite, compacted } = activity;
+  const { topic, groups, lastWrite, emptied, compacted } = activity;
   const live = groups.filter((reading) => reading.live).map(({ group }) => group);
   const writing = activity.now !== 'quiet';
   if (autoCreates && (writing || live.length > 0)) {
@@ -77,18 +81,19 @@ function checkUse(activity: Activity, autoCreates: boolean, now: number): Findin
       blocker('comes-back', topic, `it is in use by ${user}, which would create it again at once. Stop that first.`),
     ];
   }
+  const recent = wasWrittenSince(activity, now - RECENT_MS);
   const when = (condition: boolean, ...rest: [Parameters<typeof blocker>[0], string]) =>
     condition ? [blocker(rest[0], topic, rest[1])] : [];
   return [
-    ...when(
-      wasWrittenSince(activity, now - RECENT_MS),
-      'recent-writes',
-      `it has been written to in the last ${duration(RECENT_MS)}.`,
-    ),
+    ...when(recent, 'recent-writes', `it has been written to in the last ${duration(RECENT_MS)}.`),
     ...(writing
       ? [warning('live-writes', topic, 'a producer is using it, and any further write stops its deletion.')]
       : []),
-    ...when(lastWrite === 'unknown', 'emptied', 'it was written to once, and no record is left to say when.'),
+    ...when(
+      lastWrite === 'unknown' || (emptied && !recent),
+      'emptied',
+      `${lastWrite === 'unknown' ? 'it' : 'one of its partitions'} was written to once, and no record is left to say when.`,
+    ),
     ...when(live.length > 0, 'live-readers', `it is being read by ${named('group', live)}.`),
     ...checkUnread(
       topic,
@@ -103,10 +108,10 @@ function checkUse(activity: Activity, autoCreates: boolean, now: number): Findin
 }
 
 /** The task gives no id, since the topic's going is this step's success rather than its failure. */
-const deletion = ({ topic, bytes, logs, groups }: Activity, id: string): Task => ({
+const deletion = ({ topic, bytes: size, logs, groups }: Activity, id: string): Task => ({
   name: topic,
   topics: [{ name: topic, partitions: logs.length }],
-  bytes,
+  bytes: size,
   steps: [
     {
       kind: 'deleteTopic',

@@ -1,13 +1,15 @@
+import { partition } from 'es-toolkit';
 import type { Right } from '../domain/cluster.ts';
 import { Denied } from '../domain/errors.ts';
-import { blocker, type Finding } from '../domain/findings.ts';
+import { blockedSubjects, blocker, type Finding, waive } from '../domain/findings.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
 import type { Log } from '../domain/log.ts';
 import { isProtected, type Policy } from '../domain/policy.ts';
 import type { Seen } from '../domain/seen.ts';
 import type { Evidence } from '../domain/usage.ts';
 import { count, list } from '../domain/wording.ts';
-import { type Erasure, groupsBehind } from '../steps/erasure.ts';
+import { cutsIn, type Erasure, groupsBehind } from '../steps/erasure.ts';
+import type { Draft, Terms } from './command.ts';
 import type { MoveFacts } from './moves.ts';
 import { attempt, observeLogs, observeReaders, partitionsOf } from './observe.ts';
 
@@ -17,7 +19,7 @@ export async function gatherEvidence(
   { seen, rights }: MoveFacts,
   topics: readonly string[],
   pause?: Promise<unknown>,
-): Promise<Required<Evidence>> {
+): Promise<Evidence & Required<Pick<Evidence, 'logs' | 'readers'>>> {
   const listed = attempt(() => {
     if (rights.has('describe')) return observeReaders(kafka);
     throw new Denied("without Describe on the cluster, Kafka hides groups from Steward's account");
@@ -47,11 +49,23 @@ export function checkUnread(topic: string, groups: readonly { group: string; unr
 
 /** What cutting each log at that offset would let go, and who would miss it. */
 export function planErasure(evidence: Evidence, topic: string, logs: readonly Log[], cutOf: (log: Log) => bigint) {
-  const cuts = logs.flatMap((log) => {
-    const to = cutOf(log);
-    return to > log.start ? { partition: log.partition, from: String(log.start), to: String(to) } : [];
-  });
+  const cuts = cutsIn(logs, cutOf);
   const behind = groupsBehind(evidence, topic, cuts);
   const erasure: Erasure = { cuts, behind: behind.map(({ group }) => group) };
   return { erasure, findings: checkUnread(topic, behind) };
+}
+
+/**
+ * A card shows only its table's first rows, so those of the tasks that will run go first, and the rest are marked. A row
+ * that names no topic belongs to the one above it.
+ */
+export function sortOut(
+  { tasks, findings, table = [] }: Pick<Draft, 'tasks' | 'findings' | 'table'>,
+  { pacing }: Terms,
+) {
+  const blocked = blockedSubjects(waive(findings, pacing.accept));
+  let owner = '';
+  const [out, kept] = partition(table.slice(1), ([topic = '']) => blocked.has((owner = topic === '' ? owner : topic)));
+  const marked = out.map(([topic = '', ...cells]) => [topic && `${topic} (blocked)`, ...cells]);
+  return { going: tasks.filter(({ name }) => !blocked.has(name)), rows: [...table.slice(0, 1), ...kept, ...marked] };
 }

@@ -45,6 +45,7 @@ export function planGroupMoves(facts: GroupFacts, destinations: readonly Destina
   const findings: Finding[] = [];
   const tasks: Task[] = [];
   const table = [['Topic', 'partition', 'now', 'then', 'effect']];
+  const total = { skipped: 0, again: 0 };
   for (const { topic, offsets: wanted, findings: earlier = [] } of destinations) {
     const today = readingsOf(facts, topic).find((reading) => reading.group === group.id)?.offsets;
     const offsets = wanted
@@ -76,14 +77,19 @@ export function planGroupMoves(facts: GroupFacts, destinations: readonly Destina
     );
     for (const move of offsets) {
       const log = present(facts.logs?.get(partitionKey({ topic, ...move })));
-      table.push([topic, `${move.partition}`, move.from ?? 'none', move.to ?? 'none', effectOf(move, log)]);
+      const { skipped = 0, again = 0, effect } = effectOf(move, log);
+      total.skipped += skipped;
+      total.again += again;
+      table.push([topic, `${move.partition}`, move.from ?? 'none', move.to ?? 'none', effect]);
     }
   }
   const unchanged = untouched(
     destinations.map(({ topic }) => topic),
     { tasks, findings },
   );
-  return { findings, tasks, table, unchanged } satisfies Partial<Draft>;
+  const effect = `skips ${count(total.skipped, 'record')} and reads ${total.again.toLocaleString('en')} again`;
+  const notes = tasks.length > 0 ? [`In all, group ${group.id} ${effect}.`] : [];
+  return { findings, tasks, table, notes, unchanged } satisfies Partial<Draft>;
 }
 
 function checkStopped({ group, committing }: GroupFacts, topic: string): Finding[] {
@@ -95,10 +101,10 @@ function checkStopped({ group, committing }: GroupFacts, topic: string): Finding
   return [blocker('live-group', topic, `group ${group.id} ${sign}. Stop its consumers first.`)];
 }
 
-function effectOf({ from, to }: SetOffsets['offsets'][number], log: Log): string {
-  if (to === null) return 'starts where its auto.offset.reset says';
+function effectOf({ from, to }: SetOffsets['offsets'][number], log: Log) {
+  if (to === null) return { effect: 'starts where its auto.offset.reset says' };
   const [before, after] = [from === null ? log.start : BigInt(from), BigInt(to)];
-  return after >= before
-    ? `skips ${count(recordsBetween(log, before, after), 'record')}`
-    : `reads ${count(recordsBetween(log, after, before), 'record')} again`;
+  const [skipped, again] = [recordsBetween(log, before, after), recordsBetween(log, after, before)];
+  const effect = after >= before ? `skips ${count(skipped, 'record')}` : `reads ${count(again, 'record')} again`;
+  return { skipped, again, effect };
 }

@@ -1,7 +1,7 @@
 import { partitionKey } from '../domain/cluster.ts';
 import { Refusal } from '../domain/errors.ts';
 import { ALL } from '../domain/pacing.ts';
-import { reads } from '../domain/seen.ts';
+import { readingsOf } from '../domain/usage.ts';
 import { clip } from '../domain/wording.ts';
 import { change } from './command.ts';
 import { only, phrase, positional, topics, word } from './fields.ts';
@@ -30,7 +30,9 @@ export const offsets = change({
     const facts = await gatherTopics(kafka, args.topics, terms);
     const found = await gatherGroup(sources, facts, args.group, facts.seen.focus);
     // A glob means the group's own topics. Only a name gives it a new one.
-    const chosen = facts.seen.focus.filter((topic) => args.topics.includes(topic) || reads(found.group, topic));
+    const chosen = facts.seen.focus.filter(
+      (topic) => args.topics.includes(topic) || readingsOf(found, topic).some(({ group }) => group === args.group),
+    );
     if (chosen.length === 0) throw new Refusal(`Group ${found.group.id} has no offsets on any of those topics.`);
     const targets = await locate(kafka, found.logs, point);
     return { ...found, logs: located(found.logs, targets), chosen, point, targets };

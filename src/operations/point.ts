@@ -1,3 +1,4 @@
+import { groupBy } from 'es-toolkit';
 import { partitionKey } from '../domain/cluster.ts';
 import { Refusal } from '../domain/errors.ts';
 import { blocker, type Finding } from '../domain/findings.ts';
@@ -5,6 +6,7 @@ import type { KafkaReader } from '../domain/kafka.ts';
 import { higher, type Log, type Logs, lower } from '../domain/log.ts';
 import type { Seen } from '../domain/seen.ts';
 import { parseEarlierTime, showTime } from '../domain/time.ts';
+import { type Evidence, logsOf } from '../domain/usage.ts';
 import { clip, count, partitionsNamed } from '../domain/wording.ts';
 import type { Terms } from './command.ts';
 
@@ -49,6 +51,21 @@ export async function locate(kafka: KafkaReader, logs: Logs, point: Point): Prom
       return log ? [[partitionKey(at), lower(endOf(log), BigInt(record?.offset ?? log.end))] as const] : [];
     }),
   );
+}
+
+/** One look-up for each different age, however many topics share it. */
+export async function locateExpiries(
+  kafka: KafkaReader,
+  evidence: Evidence,
+  wanted: readonly { topic: string; ageMs: number }[],
+  now: number,
+): Promise<Evidence['expiries']> {
+  const found = Object.entries(groupBy(wanted, ({ ageMs }) => ageMs)).map(async ([age, same]) => {
+    const logs = new Map(same.flatMap(({ topic }) => logsOf(evidence, topic)).map((log) => [partitionKey(log), log]));
+    const time = now - Number(age);
+    return [Number(age), await locate(kafka, logs, time < 0 ? { edge: 'start' } : { time })] as const;
+  });
+  return new Map(await Promise.all(found));
 }
 
 /** The partitions that `only=` names, or all. */

@@ -5,12 +5,12 @@ import { type Log, lower } from '../domain/log.ts';
 import { ALL } from '../domain/pacing.ts';
 import { type Seen, settingsOf, topicResource } from '../domain/seen.ts';
 import { hasPolicy } from '../domain/settings.ts';
-import { logsOf, whatIsUnknown } from '../domain/usage.ts';
-import { clip, partitionsNamed } from '../domain/wording.ts';
+import { whatIsUnknown } from '../domain/usage.ts';
+import { clip, count, partitionsNamed } from '../domain/wording.ts';
 import { recordsIn } from '../steps/erasure.ts';
 import type { Task } from '../steps/plan.ts';
 import { change } from './command.ts';
-import { checkKnown, checkTopicRight, checkUnprotected, gatherEvidence, planErasure } from './evidence.ts';
+import { checkKnown, checkTopicRight, checkUnprotected, gatherEvidence, planErasure, sortOut } from './evidence.ts';
 import { grace, only, phrase, topics } from './fields.ts';
 import { gatherTopics, taskFor, untouched } from './moves.ts';
 import { choosePartitions, locate, located, readPoint, showPoint } from './point.ts';
@@ -44,7 +44,7 @@ export const purge = change({
     const table = [['Topic', 'partition', 'records that go', 'first kept offset']];
     for (const topic of seen.focus) {
       const chosen = choosePartitions(seen, topic, args.only);
-      const logs = logsOf(facts, topic).filter(({ partition }) => chosen.partitions.includes(partition));
+      const logs = chosen.partitions.flatMap((partition) => facts.logs.get(partitionKey({ topic, partition })) ?? []);
       const [obstacle] = [
         ...checkUnprotected(terms.policy, topic),
         ...checkPolicy(seen, topic),
@@ -63,6 +63,10 @@ export const purge = change({
       for (const cut of erasure.cuts)
         table.push([topic, `${cut.partition}`, recordsIn([cut]).toLocaleString('en'), cut.to]);
     }
+    const { going, rows } = sortOut({ tasks, findings, table }, terms);
+    const total = recordsIn(
+      going.flatMap(({ steps }) => steps.flatMap((step) => (step.kind === 'truncate' ? step.cuts : []))),
+    );
     const where = args.only ? ` in ${partitionsNamed(args.only)}` : '';
     const what = 'edge' in point ? ' of all records' : ` before ${showPoint(point, terms.pacing.zone)}`;
     const byTime = 'time' in point ? ' A record that is older, but follows a newer one, stays.' : '';
@@ -70,9 +74,10 @@ export const purge = change({
       title: `Purge ${clip(args.topics.join(' '), 50)}${what}${where}`,
       findings,
       tasks,
-      table,
+      table: rows,
       unchanged: untouched(seen.focus, { tasks, findings }),
       notes: [
+        ...(total > 0 ? [`In all, ${count(total, 'record goes', 'records go')}.`] : []),
         `These offsets are fixed, so anything written from now on stays.${byTime} Readers that never commit cannot be seen.`,
       ],
     };

@@ -40,7 +40,15 @@ export function splitWords(command: string): Word[] {
 }
 
 /** A shell has already taken the quotes off its arguments; this puts back the ones that matter. */
-export const joinArguments = (args: readonly string[]): string => args.map(tidy).map(requote).join(' ');
+export const joinArguments = (args: readonly string[]): string =>
+  args
+    .map(tidy)
+    .map((arg, at) => (at === 1 && isGroupIn(args) && /^[^"'=][^=]*[ ,]/.test(arg) ? quote(arg) : requote(arg)))
+    .join(' ');
+
+/** Whether the first word after the command is a group's id, which may hold spaces and commas. */
+const isGroupIn = ([command = '', , next = '=']: readonly string[]) =>
+  /^offsets$/i.test(command) && !next.includes('=');
 
 const quote = (text: string) => `"${text.replace(/["\\]/g, '\\$&')}"`;
 

@@ -1,12 +1,14 @@
 import { mapValues, pickBy } from 'es-toolkit';
 import * as z from 'zod';
-import { blocker, blocks, type Finding, waive } from '../domain/findings.ts';
+import { blocker, blocks, type Finding, isPassing, waive } from '../domain/findings.ts';
 import { isRegistered, ownValue, type Seen, settingsOf } from '../domain/seen.ts';
 import { sameValue } from '../domain/settings.ts';
 import { Resource, THROTTLE_KEYS } from '../domain/throttle.ts';
-import { whatIsUnknown } from '../domain/usage.ts';
+import { type Evidence, logsOf } from '../domain/usage.ts';
 import { clip, list } from '../domain/wording.ts';
-import { Erasure, newlyBehind } from './erasure.ts';
+import { cutsIn, Erasure, newlyBehind } from './erasure.ts';
+import { checkMinIsr } from './min-isr.ts';
+import { firstKept, Retention, whyReachIsUnknown } from './retention.ts';
 import { heldBy, type StepKind, send } from './step.ts';
 
 /** The resource's own values; null is unset. */
@@ -17,15 +19,25 @@ export const Configure = z.object({
   resource: Resource,
   from: Values,
   to: Values,
+  /** The values in force, inherited ones included, by which the plan judged what the change deletes. */
+  assumes: z.record(z.string(), z.string()).optional(),
   /** Why the new values let Kafka delete records, and which. */
-  erases: Erasure.extend({ why: z.string() }).optional(),
+  erases: Erasure.extend({ why: z.string(), keeps: Retention }).optional(),
 });
 export type Configure = z.infer<typeof Configure>;
 
 const shown = (value: string | null | undefined) => clip(value ?? 'unset', 40);
 
+/** Besides the records that the plan counted, those that have come within reach since. */
+function objection({ resource: { name: topic }, erases }: Configure, evidence: Evidence): string | undefined {
+  if (!erases) return undefined;
+  const cuts = cutsIn(logsOf(evidence, topic), (log) => firstKept(evidence, erases.keeps, log) ?? log.start);
+  return newlyBehind(evidence, topic, erases) ?? newlyBehind(evidence, topic, { ...erases, cuts });
+}
+
 export const configure: StepKind<Configure> = {
-  check({ resource, from, to, erases }, run, turn) {
+  check(step, run, turn) {
+    const { resource, from, to, assumes = {}, erases } = step;
     const settings = settingsOf(turn.seen, resource);
     if (!settings) {
       const broker = Number(resource.name);
@@ -33,26 +45,37 @@ export const configure: StepKind<Configure> = {
       return heldBy('its settings cannot be read', brokers);
     }
     const due = pickBy(to, (value, key) => !sameValue(ownValue(settings, key), value)) as Configure['to'];
-    for (const key of Object.keys(due)) {
-      const today = ownValue(settings, key);
-      if (today === from[key]) continue;
-      return {
-        state: 'conflict',
-        reason: `${key} is ${shown(today)} now, not ${shown(from[key])} as the plan expects`,
-      };
-    }
     if (Object.keys(due).length === 0) return { state: 'done' };
-    const [inUse] = waive(checkInUse({ resource, to: due }, turn.seen, run.name), turn.pacing.accept).filter(blocks);
-    if (inUse) return { state: 'blocked', reason: inUse.message };
-    const unknown = erases && whatIsUnknown(turn, resource.name);
+    const drift = [
+      ...Object.keys(due).map((key) => ({ key, today: ownValue(settings, key), expected: from[key] })),
+      ...Object.entries(assumes)
+        .filter(([key]) => key in due || !(key in to))
+        .map(([key, expected]) => ({ key, today: settings[key]?.value, expected })),
+    ].find(({ today, expected }) => today !== expected);
+    if (drift) {
+      const { key, today, expected } = drift;
+      return { state: 'conflict', reason: `${key} is ${shown(today)} now, not ${shown(expected)} as the plan expects` };
+    }
+    const findings = [
+      ...checkInUse({ resource, to: due }, turn.seen, run.name),
+      ...checkMinIsr(turn.seen, run.name, settings, due),
+    ];
+    const [obstacle] = waive(findings, turn.pacing.accept).filter(blocks);
+    if (obstacle)
+      return isPassing(obstacle) ? heldBy(obstacle.message) : { state: 'blocked', reason: obstacle.message };
+    const unknown = erases && whyReachIsUnknown(turn, resource.name, erases.keeps);
     if (unknown !== undefined) return heldBy(unknown);
-    const reason = erases && newlyBehind(turn, resource.name, erases);
+    const reason = objection(step, turn);
     if (reason !== undefined) return { state: 'blocked', reason };
     return send([{ kind: 'configure', item: { resource, settings: due } }], turn);
   },
   describe: ({ from, to }) => list(Object.keys(to).map((key) => `${key} ${shown(from[key])} → ${shown(to[key])}`)),
-  objection: ({ resource, erases }, evidence) => erases && newlyBehind(evidence, resource.name, erases),
-  needs: ({ to, erases }) => ({ settings: Object.keys(to), readers: Boolean(erases), logs: Boolean(erases) }),
+  objection,
+  needs: ({ to, assumes, erases }) => ({
+    settings: Object.keys({ ...to, ...assumes }),
+    readers: Boolean(erases),
+    logs: Boolean(erases),
+  }),
   irreversible: ({ erases }) => erases?.why,
   destroys: ({ erases }) => Boolean(erases),
   inverse(step, seen) {

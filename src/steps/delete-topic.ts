@@ -23,8 +23,9 @@ function objection({ topic, id, ends, readers }: DeleteTopic, evidence: Evidence
   if (logsOf(evidence, topic).some(({ partition, end }) => end > BigInt(ends[partition] ?? 0))) {
     return 'it has been written to since the plan was made';
   }
+  const planned = new Map(readers.map((reader) => [reader.group, reader]));
   const newcomer = readingsOf(evidence, topic).find((reading) => {
-    const known = readers.find(({ group }) => group === reading.group);
+    const known = planned.get(reading.group);
     return !known || (!known.live && (reading.live || known.position !== positionOf(reading)));
   });
   return newcomer && `group ${newcomer.group} has read it since the plan was made`;

@@ -1,6 +1,7 @@
-import { sumBy } from 'es-toolkit';
+import { difference, sumBy } from 'es-toolkit';
 import * as z from 'zod';
 import { partitionKey } from '../domain/cluster.ts';
+import type { Log } from '../domain/log.ts';
 import { type Evidence, readingsOf, unreadIn } from '../domain/usage.ts';
 import { named } from '../domain/wording.ts';
 
@@ -11,6 +12,12 @@ export const Erasure = z.object({
   behind: z.array(z.string()),
 });
 export type Erasure = z.infer<typeof Erasure>;
+
+export const cutsIn = (logs: readonly Log[], cutOf: (log: Log) => bigint): Erasure['cuts'] =>
+  logs.flatMap((log) => {
+    const to = cutOf(log);
+    return to > log.start ? { partition: log.partition, from: String(log.start), to: String(to) } : [];
+  });
 
 export const recordsIn = (cuts: Erasure['cuts']): number =>
   sumBy(cuts, ({ from, to }) => Number(BigInt(to) - BigInt(from)));
@@ -28,7 +35,10 @@ export const groupsBehind = (evidence: Evidence, topic: string, cuts: Erasure['c
     .filter(({ unread }) => unread > 0);
 
 export function newlyBehind(evidence: Evidence, topic: string, { cuts, behind }: Erasure): string | undefined {
-  const groups = groupsBehind(evidence, topic, cuts).flatMap(({ group }) => (behind.includes(group) ? [] : group));
+  const groups = difference(
+    groupsBehind(evidence, topic, cuts).map(({ group }) => group),
+    behind,
+  );
   return groups.length > 0
     ? `since the plan was made, ${named('group', groups)} came to need those records`
     : undefined;

@@ -46,7 +46,7 @@ export const setOffsets: StepKind<SetOffsets> = {
     }
     if (due.length === 0) {
       const memo = readBackAt ?? now;
-      return now - memo < COMMITS_SHOW_MS ? { ...watching, memo } : { state: 'done' };
+      return now - memo < COMMITS_SHOW_MS && !run.stopping ? { ...watching, memo } : { state: 'done' };
     }
     if (!known) return { state: 'conflict', reason: `group ${group} no longer exists` };
     if (readBackAt !== undefined || due.some(({ partition, from }) => today(partition) !== from)) {

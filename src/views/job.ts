@@ -49,6 +49,9 @@ export function progress(job: Job): Part[] {
     ...(job.startedAt === undefined || isInGrace(job)
       ? []
       : [line({ code: bar(shareDone(job), BAR_WIDTH) }, ` ${figures(job)}`), line(topics)]),
+    ...(isInGrace(job) && finishedTasks(job) > 0
+      ? [line(dotted(`${count(totals.tasks - finishedTasks(job), 'topic')} still to go`, ...troubles(job)))]
+      : []),
     ...standing(job),
     ...job.alerts.map(({ message }) => line({ strong: 'Alert' }, ` ${message}`)),
   ];

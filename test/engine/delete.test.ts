@@ -199,3 +199,45 @@ it('clears out 200 unused topics in one conversation', async () => {
   await world.finish();
   expect(names(world)).toHaveLength(3);
 });
+
+it("does not take one partition's old record for the last write, when another has been emptied", async () => {
+  const world = await idle();
+  world.cluster.produce('old', 0, 5);
+  await world.kafka.truncate(at('old', 15));
+  world.cluster.topics.get('old').partitions[0].log.batches = [];
+  expect((await world.plan('delete old')).blocked).toEqual(['old emptied']);
+});
+
+it('shows first the topics that go, however many blocked ones sort before them', async () => {
+  const world = await idle([...range(30).map((n) => `busy-${n}`), 'quiet']);
+  for (const n of range(30)) world.cluster.produce(`busy-${n}`, 0, 1);
+  const { text } = await world.ask('delete *');
+  expect(text).toContain('That is 20 kB in all, in quiet.');
+  expect(text).toMatch(/groups\nquiet .*\nbusy-0 \(blocked\) /);
+});
+
+it('takes a skip in the grace period at once, and shows what it has left alone', async () => {
+  const world = await idle(['a', 'b', 'c']);
+  await world.start('delete *');
+  await world.runFor(MINUTE);
+  await world.ask('skip 1 a');
+  for (const name of ['a', 'b']) world.cluster.produce(name, 0, 1);
+  await world.runFor(MINUTE);
+  expect(await world.card()).toContain('1 blocked · 1 skipped');
+  await world.ask('skip 1 c');
+  expect((await world.finish(1, MINUTE)).tally).toMatchObject({ skipped: 2, blocked: 1 });
+});
+
+it('does not wait at a gate for a topic that it has left alone', async () => {
+  const world = await idle(['a', 'b']);
+  await world.start('delete * batch=1');
+  await world.runFor(MINUTE);
+  world.cluster.lag('a', 0, 2);
+  world.cluster.produce('a', 0, 1);
+  await world.finish(1, 15 * MINUTE);
+  expect(names(world)).toEqual(['a']);
+});
+
+it('says so when until= falls within the grace period', async () => {
+  expect((await (await idle()).plan('delete old until=5m')).text).toContain('probably not finish');
+});

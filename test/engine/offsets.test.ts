@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { joinArguments } from '../../src/operations/words.ts';
 import { APPROVER, createWorld, HOUR, ring, SECOND, topic } from './world.ts';
 
 const at = (...offsets) => offsets.map((offset, partition) => ({ topic: 't', partition, offset: `${offset}` }));
@@ -92,4 +93,26 @@ it.each([
   await change(world);
   await world.ask('approve 1', APPROVER);
   expect([(await world.finish()).tally.blocked, await world.summary()]).toEqual([1, expect.stringContaining(reason)]);
+});
+
+it('reports a move that was made as done, even if a cancel follows it', async () => {
+  const world = await stopped();
+  await world.start('offsets billing t to=earliest');
+  await world.runUntil(() => offsets(world)[0].offset === '0');
+  await world.ask('cancel 1');
+  expect((await world.finish()).tally).toMatchObject({ done: 1, cancelled: 0 });
+});
+
+it.each([
+  'connect-warehouse-sink-for-the-european-region-v2',
+  'billing team',
+  'a, b',
+  "o'brien's",
+  'say "hi" \\ now',
+  'urn:app/x@y',
+])('takes the group %s from a shell, and shows it whole with the totals', async (id) => {
+  const world = await stopped();
+  world.cluster.groups.set(id, { committed: at(4, 17) });
+  const { text } = await world.plan(joinArguments(['offsets', id, 't', 'to=2h']));
+  expect(text).toContain(`In all, group ${id} skips 6 records and reads 7 again.`);
 });

@@ -96,3 +96,12 @@ it('leaves alone a topic that was made again', async () => {
   await world.finish();
   expect(starts(world)).toEqual([0, 0]);
 });
+
+it("adds up the records that go, without a blocked topic's", async () => {
+  const world = await aged();
+  world.cluster.createTopic(topic('u', ring(30, 2), 30_000));
+  world.cluster.groups.set('slow', { committed: at(4, 10) });
+  const { text } = await world.plan('purge * before=all');
+  expect(text).toContain('In all, 30 records go.');
+  expect((await world.plan('purge t before=all')).text).toMatch(/\nt \(blocked\) +0 +20 /);
+});

@@ -3,13 +3,13 @@ import { APPROVER, createWorld, dead, HOUR, MINUTE, ring, SECOND, topic } from '
 
 const DAY = 24 * HOUR;
 
-describe('config', () => {
-  async function withSettings(settings) {
-    const world = await createWorld({ topics: [topic('t', ring(1, 2), 0, { settings })] });
-    for (const days of [5, 1]) world.cluster.produce('t', 0, 10, { time: world.cluster.now - days * DAY });
-    return world;
-  }
+async function withSettings(settings) {
+  const world = await createWorld({ topics: [topic('t', ring(1, 2), 0, { settings })] });
+  for (const days of [5, 1]) world.cluster.produce('t', 0, 10, { time: world.cluster.now - days * DAY });
+  return world;
+}
 
+describe('config', () => {
   it('shows old and new, leaves other settings alone, and is undone', async () => {
     const before = { 'segment.ms': '60000', 'max.message.bytes': '5000' };
     const world = await withSettings(before);
@@ -132,5 +132,88 @@ describe('create', () => {
     await world.start('create t partitions=3 replicas=3');
     world.cluster.createTopic(topic('t', [[1]]));
     expect((await world.finish()).tally.blocked).toBe(1);
+  });
+});
+
+describe('between the plan and the write of a setting', () => {
+  const reading = (offset) => ({ committed: [{ topic: 't', partition: 0, offset: `${offset}` }] });
+
+  it.each([
+    ['retention.ms=1h', 'cleanup.policy=delete'],
+    ['cleanup.policy=delete', 'retention.ms=1h'],
+  ])('%s makes a plan for %s delete more than its card said, so that stops', async (first, second) => {
+    const world = await withSettings({ 'cleanup.policy': 'compact' });
+    const { job } = await world.ask(`config t ${second}`);
+    await world.run(`config t ${first}`);
+    await world.ask(`approve ${job.id} confirm=t:1`, APPROVER);
+    expect((await world.finish(job.id)).tally.blocked).toBe(1);
+    expect(await world.summary(job.id)).toContain(`${first.split('=')[0]} is `);
+  });
+
+  it("the brokers' default can rise, which would make a longer retention a shorter one", async () => {
+    const world = await withSettings({});
+    await world.start('config t retention.ms=30d');
+    world.cluster.topicDefaults = { 'retention.ms': '-1' };
+    expect([(await world.finish()).tally.blocked, world.cluster.allSettings()]).toEqual([1, {}]);
+  });
+
+  it.each(['retention.ms=1h', 'retention.bytes=5kB', 'cleanup.policy=compact'])(
+    'newer records come within reach of %s, and a group that has not read them stops it',
+    async (setting) => {
+      const world = await withSettings({});
+      world.cluster.groups.set('nightly', reading(20));
+      await world.start(`config t ${setting} at=3h`);
+      world.cluster.produce('t', 0, 10);
+      world.cluster.advance(3 * HOUR);
+      await world.finish();
+      expect(world.cluster.allSettings()).toEqual({});
+      expect(await world.summary()).toContain('group nightly came to need those records');
+    },
+  );
+
+  it.each(['retention.ms=1h', 'retention.bytes=5kB', 'cleanup.policy=compact'])(
+    'a group that is only a moment behind does not stop %s',
+    async (setting) => {
+      const world = await withSettings({});
+      world.cluster.groups.set('quick', reading(20));
+      await world.start(`config t ${setting} grace=20s`);
+      world.cluster.produce('t', 0, 2);
+      expect((await world.finish()).tally.done).toBe(1);
+    },
+  );
+
+  it('the topic can lose replicas, and min.insync.replicas is still never put above them', async () => {
+    const world = await withSettings({});
+    await world.ask('config t min.insync.replicas=2');
+    await world.run('scale t replicas=1');
+    await world.ask('approve 1', APPROVER);
+    expect([(await world.finish()).tally.blocked, world.cluster.allSettings()]).toEqual([1, {}]);
+  });
+});
+
+describe('what a setting can lose', () => {
+  it('is not guessed at where sizes cannot be read', async () => {
+    const world = await withSettings({});
+    for (const broker of world.cluster.brokers.values()) broker.diskOffline = true;
+    expect((await world.plan('config t retention.bytes=5kB')).blocked).toEqual(['t no-evidence']);
+  });
+
+  it('is not judged by the local size of a tiered topic', async () => {
+    const world = await withSettings({ 'remote.storage.enable': 'true' });
+    expect((await world.plan('config t retention.bytes=1GB')).text).toContain('up to 20 records');
+  });
+
+  it('includes acknowledged records, with unclean elections', async () => {
+    const world = await withSettings({});
+    const words = 'config t unclean.leader.election.enable=TRUE';
+    expect((await world.plan(words)).text).toMatch(/acknowledged records\. \(unclean\)/);
+    dead(world, 1, 2);
+    expect((await world.plan(words)).text).toContain('That can happen at once in partition 0');
+  });
+
+  it('is added up, since a card shows only the first topics', async () => {
+    const world = await withSettings({});
+    for (const name of ['a', 'b']) world.cluster.createTopic(topic(name, ring(1, 2), 0));
+    expect((await world.plan('config * retention.ms=1h')).text).toContain('In all, up to 20 records can go');
   });
 });

@@ -270,3 +270,18 @@ it("creates a topic, edits it and undoes that, in Kafka's own spelling and with 
   expect(undone.stdout).toMatch(/Shorter retention deletes records[^]*\(30d\) +default: 604800000 \(7d\)[^]*Done/);
   await soon(() => ownSettings(name)).toEqual(before);
 });
+
+it('stops a cut in retention for records that came within its reach after the plan', async () => {
+  const { steward, ask } = await stage([pair('aging')]);
+  const client = await producer();
+  const write = () =>
+    client.send({ topic: 'aging', messages: [{ partition: 0, value: 'x', timestamp: `${Date.now() - 2 * DAY}` }] });
+  await write();
+  await commit('nightly', 'aging', 1, 0);
+  const serve = await steward.serve();
+  await ask('config aging retention.ms=1d retention.bytes=1GB grace=0');
+  await write();
+  await serve.end('SIGTERM');
+  expect((await steward.run('approve', '1', 'confirm=aging:2')).stdout).toContain('group nightly came to need');
+  expect(await ownSettings('aging')).toEqual({ aging: { 'retention.ms': '-1' } });
+});
