@@ -77,8 +77,8 @@ export function whyErases(settings: Settings, changes: Values): { why: string; r
       'Shorter retention deletes records.',
     ],
   ] as const;
-  const [, reach, why] = reasons.find(([applies]) => applies) ?? [];
-  return reach && why && { why, reach };
+  const reason = reasons.find(([applies]) => applies);
+  return reason && { reach: reason[1], why: reason[2] };
 }
 
 /** With what a count of milliseconds or bytes comes to. */

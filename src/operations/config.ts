@@ -1,3 +1,7 @@
+import { type Finding, warning } from '../domain/findings.ts';
+import { didYouMean } from '../domain/names.ts';
+import { type Seen, settingsOf, topicResource } from '../domain/seen.ts';
+import type { Values } from '../domain/settings.ts';
 import { clip, list } from '../domain/wording.ts';
 import { change } from './command.ts';
 import { grace, topics } from './fields.ts';
@@ -22,7 +26,26 @@ export const config = change({
     return {
       ...planned,
       title: `Set ${list(Object.keys(args.settings), 2)} on ${clip(args.topics.join(' '), 50)}`,
-      findings: [...planned.findings, ...protectedLeftOut(args.topics, facts.seen.topics.keys(), terms)],
+      findings: [
+        ...planned.findings,
+        ...facts.topics.flatMap((topic) => misspellings(facts.seen, topic, args.settings)),
+        ...protectedLeftOut(args.topics, facts.seen.topics.keys(), terms),
+      ],
     };
   },
 });
+
+/** Kafka judges only what it is asked to change, and there is nothing to remove under a wrong name. */
+function misspellings(seen: Seen, topic: string, values: Values): Finding[] {
+  const known = settingsOf(seen, topicResource(topic));
+  if (!known) return [];
+  return Object.keys(values)
+    .filter((key) => values[key] === null && !(key in known))
+    .map((key) =>
+      warning(
+        'unknown-setting',
+        topic,
+        `Kafka lists no setting ${clip(key, 60)}.${didYouMean(key, Object.keys(known))}`,
+      ),
+    );
+}

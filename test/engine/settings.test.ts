@@ -217,3 +217,8 @@ describe('what a setting can lose', () => {
     expect((await world.plan('config * retention.ms=1h')).text).toContain('In all, up to 20 records can go');
   });
 });
+
+it('does not pass off a misspelt setting as being at its default already', async () => {
+  const { text } = await (await withSettings({ 'retention.ms': '1000' })).plan('config t retention.m=default');
+  expect(text).toContain('t: Kafka lists no setting retention.m. Did you mean retention.ms?');
+});

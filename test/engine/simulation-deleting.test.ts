@@ -110,7 +110,7 @@ async function simulate(seed) {
     () => (crashIn = pick(range(1, 6))),
     () => cluster.advance(MINUTE),
   ];
-  for (const _ of range(30)) {
+  for (let left = 30; left > 0; left--) {
     await pick(happenings)();
     for (const [id, { committed }] of cluster.groups) if (committed.length === 0) cluster.groups.delete(id);
     await world.runFor(pick([50, 3 * SECOND, 15 * SECOND, 29 * SECOND]));
