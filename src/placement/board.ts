@@ -178,6 +178,13 @@ export const isCopied = (draft: Draft): boolean => draft.copies > 0;
 
 export const copiedOn = ({ drafts }: Board): number => sumBy(drafts, (draft) => draft.copies * draft.weight);
 
+/** The hosts that it has left, by id, so that no search depends on which of them was the leader. */
+export function leftBy({ before, hosts }: Draft): Host[] {
+  const left = before.filter((host) => !hosts.includes(host));
+  sortFew(left, idOf);
+  return left;
+}
+
 export const hasRoom = (draft: Draft, host: Host): boolean =>
   draft.piece.bytes <= Math.max(0, host.roomBytes) || !isCopy(draft, host);
 

@@ -40,6 +40,13 @@ test('coarse partitions keep the budget by ending just outside a band, unless th
   expect(verdictFor(cluster, 0).inBands).toBe(true);
 });
 
+test.each([126, 175, 268])('in cluster %i, what is copied does not depend on which replicas lead', (seed) => {
+  const { sites, pieces } = generated(seed);
+  const reversed = pieces.map((piece) => ({ ...piece, replicas: piece.replicas.toReversed() }));
+  const setsFor = (some) => planFor({ sites, pieces: some }).targets.map((target) => target.toSorted());
+  expect(setsFor(reversed)).toEqual(setsFor(pieces));
+});
+
 test('the brokers of a huge partition take no part in the fair counts', () => {
   const pieces = [...topicOf('huge', [[1]], 1e6), ...topicOf('t', striped(60, 1, 2), range(1000, 1060))];
   const cluster = { sites: sitesIn('----'), pieces };

@@ -1,4 +1,4 @@
-import { type Board, type Draft, type Host, isCopied, isCopy, mayShift, shift } from '../board.ts';
+import { type Board, type Draft, type Host, isCopied, isCopy, leftBy, mayShift, shift } from '../board.ts';
 import { isAmiss, type Piles } from './blemishes.ts';
 import { GAIN, type Score } from './score.ts';
 
@@ -14,7 +14,7 @@ export function descend({ open, drafts }: Board, piles: Piles, score: Score): vo
       for (const from of draft.hosts) {
         const copy = isCopy(draft, from);
         const misplaced = (isAmiss(from) && from.load >= from.band.low) || (copy && piles.headroom(draft, from) < 0);
-        const undone = copy ? bestShift(draft, from, draft.before, score) : undefined;
+        const undone = copy ? bestShift(draft, from, leftBy(draft), score) : undefined;
         const to = undone ?? bestShift(draft, from, misplaced ? open : needy, score);
         if (to) shift(draft, from, to);
         moved ||= to !== undefined;

@@ -5,7 +5,7 @@
  */
 import { sumBy } from 'es-toolkit';
 import { present } from '../../domain/errors.ts';
-import { type Board, bookmark, copiedOn, type Host, mayShift, shift } from '../board.ts';
+import { type Board, bookmark, copiedOn, type Host, idsOf, mayShift, shift } from '../board.ts';
 import { diceOf } from '../dice.ts';
 import { reachedBy, type Span } from './bands.ts';
 import type { Piles } from './blemishes.ts';
@@ -20,14 +20,17 @@ const RISE = 1.2;
 /** How often one fine may rise before a fresh start. Some plans need many short searches and some a long one. */
 const PATIENCE = [30, 30, 60, 30, 30, 60, 500];
 
-/** `isWorthIt` says whether the board, as it stands, has gained enough to be worth running. */
-export function keepPromises(unordered: Board, goal: Goal, grace: number, isWorthIt: () => boolean): void {
+/** Says whether it moved anything. `isWorthIt` says whether the board, as it stands, is worth running. */
+export function keepPromises(unordered: Board, goal: Goal, grace: number, isWorthIt: () => boolean): boolean {
   const board = { ...unordered, drafts: unordered.named };
   const { piles, budget } = goal;
+  const layout = () => board.drafts.map(({ hosts }) => idsOf(hosts)).join();
+  const atFirst = layout();
   insist(board, piles, budget, reachedBy);
-  if (copiedOn(board) <= budget || fitsWithGrace(board, goal, grace, isWorthIt)) return;
+  const fits = copiedOn(board) <= budget || fitsWithGrace(board, goal, grace, isWorthIt);
   // The bound cannot always be reached, and then a little more is no reason to keep a blemish.
-  insist(board, piles, 1.01 * copiedOn(board), reachedBy);
+  if (!fits) insist(board, piles, 1.01 * copiedOn(board), reachedBy);
+  return layout() !== atFirst;
 }
 
 /**

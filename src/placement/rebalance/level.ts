@@ -32,6 +32,8 @@ const STYLES: readonly Style[] = [
 /** Effort is counted in work, never in time, so that a slow machine makes the same plan. */
 const EFFORT = 200_000;
 const SHAKES = 20_000;
+/** With this many hosts left outside, the partitions are too coarse for any style, and each try is slow. */
+const HOPELESS = 20;
 
 /** Brings the open hosts into their bands, copying as little as it can. Says whether every promise is kept. */
 export function level(unordered: Board, goal: Goal): boolean {
@@ -51,6 +53,7 @@ function keepBest(board: Board, goal: Goal, turns: number): boolean {
     const burden = scoreOf(board, piles, tolerance, true).burden();
     const total = copied + burden + (board.open.some(isOutside) ? budget : 0) + (copied > budget ? budget / 4 : 0);
     if (total < best.total) best = { total, restore: bookmark(board.drafts) };
+    if (board.open.filter(isOutside).length > HOPELESS) break;
   }
   best.restore();
   return false;

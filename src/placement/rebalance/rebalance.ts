@@ -41,7 +41,16 @@ export type Rebalance = {
   obstacles: Obstacle[];
 };
 
-type Round = { terrain: Terrain[]; boundFor: Bound; settled: boolean };
+type Round = {
+  terrain: Terrain[];
+  boundFor: Bound;
+  /** Whether the board, as it stands, is better enough to be worth running. */
+  hasGained: () => boolean;
+  /** If the round did not gain, it moved nothing. */
+  gained: boolean;
+  /** Whether it kept every promise. */
+  kept: boolean;
+};
 
 const ROUNDS = 10;
 
@@ -56,14 +65,22 @@ export function rebalance(
   const unit = unitFor(fixed, movable);
   const grace = unit === 'bytes' ? sizeGrace : 0;
   const board = boardOf(sites, fixed, movable, unit);
-  let round = improve(board, tolerance, grace);
-  const { boundFor } = round;
-  // Whatever a second run would move is moved now, by making that run.
-  for (let made = 1; !round.settled && made < ROUNDS; made++) {
-    const moved = board.drafts.map(({ piece, hosts }) => ({ ...piece, replicas: idsOf(hosts) }));
-    const next = boardOf(board.hosts, fixed, moved, unit);
-    round = improve(next, tolerance, grace);
-    copyOnto(board, next);
+  const first = improve(board, tolerance, grace);
+  const { boundFor, hasGained } = first;
+  let { terrain } = first;
+  /** Whatever a second run would move is moved now, by making that run. */
+  function settle() {
+    for (let made = 1, gained = true; gained && !isAtRest(board) && made < ROUNDS; made++) {
+      const moved = board.drafts.map(({ piece, hosts }) => ({ ...piece, replicas: idsOf(hosts) }));
+      const next = boardOf(board.hosts, fixed, moved, unit);
+      ({ terrain, gained } = improve(next, tolerance, grace));
+      copyOnto(board, next);
+    }
+  }
+
+  if (first.gained && !(first.kept && isAtRest(board))) {
+    settle();
+    if (keepPromises(board, goalOf(board, tolerance, boundFor), grace, hasGained)) settle();
   }
 
   return {
@@ -72,7 +89,7 @@ export function rebalance(
     bands: board.open.map(({ id, band: { hasGiant, ...band } }) => ({ id, ...band })),
     lowerBound: boundFor(reachedBy),
     boundToBands: boundFor((host) => host.band),
-    obstacles: obstaclesIn(round.terrain, tolerance, grace),
+    obstacles: obstaclesIn(terrain, tolerance, grace),
   };
 }
 
@@ -94,17 +111,16 @@ function improve(board: Board, tolerance: number, grace: number): Round {
   const hasGained = () => isWorthIt((host) => excessOf(host, host.load));
   const boundFor = lowerBoundOn(board);
 
-  if (isWorthIt(() => 0)) {
-    const goal = goalOf(board, tolerance, boundFor);
-    if (!level(board, goal) && hasGained()) keepPromises(board, goal, grace, hasGained);
-  }
-  if (!hasGained()) {
-    for (const draft of drafts) assign(draft, draft.before);
-    return { terrain, boundFor, settled: true };
-  }
-  // Without giants, shares do not depend on where replicas are, so hosts in their bands would be there next time too.
-  const largest = drafts.reduce((most, { weight }) => Math.max(most, weight), 0);
-  return { terrain, boundFor, settled: open.every((host) => !isOutside(host) && largest <= host.band.share) };
+  const kept = isWorthIt(() => 0) && level(board, goalOf(board, tolerance, boundFor));
+  const gained = hasGained();
+  if (!gained) for (const draft of drafts) assign(draft, draft.before);
+  return { terrain, boundFor, hasGained, gained, kept };
+}
+
+/** Without giants, shares do not depend on where replicas are, so hosts in their bands would be there next time too. */
+function isAtRest({ open, drafts }: Board): boolean {
+  const leastShare = Math.min(...open.map((host) => host.band.share));
+  return !open.some(isOutside) && drafts.every(({ weight }) => weight <= leastShare);
 }
 
 function copyOnto(board: Board, from: Board): void {

@@ -1,4 +1,4 @@
-import { type Board, type Draft, entry, type Host, isCopy, mayShift, shift } from '../board.ts';
+import { type Board, type Draft, entry, type Host, isCopy, leftBy, mayShift, shift } from '../board.ts';
 import type { Dice } from '../dice.ts';
 import { isAmiss, type Piles } from './blemishes.ts';
 import { GAIN, type Score } from './score.ts';
@@ -34,7 +34,7 @@ export function shake({ open, drafts }: Board, piles: Piles, score: Score, { rol
       if (held.length === 0) continue;
       const draft = pick(held);
       const others = circle.filter((host) => host !== from);
-      const to = pick(either(0.5, isCopy(draft, from) ? draft.before : [], either(0.8, others, open)));
+      const to = pick(either(0.5, isCopy(draft, from) ? leftBy(draft) : [], either(0.8, others, open)));
       if (!draft.hosts.includes(from) || !mayShift(draft, from, to)) continue;
       change += score.change(draft, from, to);
       shift(draft, from, to);

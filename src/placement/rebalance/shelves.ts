@@ -1,5 +1,5 @@
 import { present } from '../../domain/errors.ts';
-import { type Board, type Draft, type Host, isCopy, shift } from '../board.ts';
+import { type Board, type Draft, type Host, isCopy, leftBy, shift } from '../board.ts';
 import type { Dice } from '../dice.ts';
 
 export type Shift = { draft: Draft; from: Host; to: Host };
@@ -24,7 +24,7 @@ export function shelvesOf({ hosts, open, drafts }: Board, { roll, pick }: Dice) 
   function outOf(from: Host, among = either(from)): Shift | undefined {
     const draft = among[Math.floor(roll() * among.length)];
     if (!draft?.hosts.includes(from)) return undefined;
-    return { draft, from, to: pick(draft.copies > 0 && roll() < 0.5 ? draft.before : open) };
+    return { draft, from, to: pick(draft.copies > 0 && roll() < 0.5 ? leftBy(draft) : open) };
   }
 
   return {
