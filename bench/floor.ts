@@ -70,8 +70,12 @@ export function floorUnder(
     if (round % 10 === 0) floor = Math.max(floor, floorAt(0));
   }
   // With limits on weight alone this is a flow problem, whose best prices are whole numbers of copies.
-  for (const limit of priced) limit.price = limit.of === 'weight' ? Math.round(limit.price) : 0;
-  return Math.max(floor, floorAt(0));
+  const rough = priced.map(({ of, price }) => (of === 'weight' ? price : 0));
+  for (let up = 0.05; up < 1 && floor <= enough; up += 0.1) {
+    for (const [at, limit] of priced.entries()) limit.price = Math.floor(present(rough[at]) + up);
+    floor = Math.max(floor, floorAt(0));
+  }
+  return floor;
 }
 
 /** What one topic's partitions pay. */
