@@ -129,7 +129,7 @@ it('sees a reader of every protocol, and an open transaction, and creates nothin
     [],
     Array(protocols.length + 1).fill('comes-back'),
   ]);
-  expect(table.find(([name]) => name === 'held-open')).toContain('open transaction');
+  expect(table.find(([name]) => name === 'held-open (blocked)')).toContain('open transaction');
 
   const looks = [
     ['topics'],
