@@ -31,7 +31,7 @@ async function main(args: string[]): Promise<number> {
   // Help must work however broken the configuration is.
   const config = /^(help\b|$)/i.test(words)
     ? NO_CONFIG
-    : loadConfig({ ...flags, bootstrapServer: flags['bootstrap-server'] });
+    : loadConfig({ ...flags, bootstrapServer: flags['bootstrap-server'], commandConfig: flags['command-config'] });
   const connections = connectLazily(config, createLog(config.logLevel ?? (serving ? 'info' : 'error'), config.secrets));
 
   async function attend(job: Job, stop: AbortSignal): Promise<void> {

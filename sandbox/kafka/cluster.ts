@@ -18,7 +18,7 @@ type Options = {
   firstId?: number;
   /** For every node, the controller included. */
   properties?: Properties;
-  /** Adds a SASL_SSL listener and an authorizer. */
+  /** Adds a SASL_SSL listener, one for mutual TLS, and an authorizer. */
   secure?: boolean;
 };
 
@@ -27,7 +27,7 @@ export type SandboxKafka = {
   bootstrap: string[];
   brokerIds: number[];
   /** `grant` replaces all of the limited user's rights. */
-  secure?: Security & { bootstrap: string[]; grant(...grants: Grant[]): Promise<void> };
+  secure?: Security & { bootstrap: string[]; mutual: string[]; grant(...grants: Grant[]): Promise<void> };
   /** SIGKILL. Kafka goes on listing the broker for about 3 s. */
   killBroker(id: number): Promise<void>;
   /** SIGTERM: a controlled shutdown. */
@@ -70,7 +70,8 @@ export async function startKafka(options: Options = {}): Promise<SandboxKafka> {
 async function specify(options: Options): Promise<ClusterSpec> {
   const { racks = ['a', 'b', 'c', 'a', 'b', 'c'], firstId = 1, properties = {}, secure = false } = options;
   const brokers = racks.map(async (rack, index) => {
-    return { id: firstId + index, rack, port: await freePort(), securePort: secure ? await freePort() : undefined };
+    const securePorts = secure ? { sasl: await freePort(), mutual: await freePort() } : undefined;
+    return { id: firstId + index, rack, port: await freePort(), securePorts };
   });
   // The prefix keeps the id from starting with a dash, which Kafka's tool would take for a flag.
   const clusterId = Buffer.concat([Buffer.from('k'), randomBytes(15)]).toString('base64url');
@@ -80,7 +81,9 @@ async function specify(options: Options): Promise<ClusterSpec> {
 async function launch(workspace: Workspace, jars: string, spec: ClusterSpec): Promise<SandboxKafka> {
   const { dir } = workspace;
   const java = javaPath();
-  const jvm = [...JVM_FLAGS, `-Djava.io.tmpdir=${dir}`, '-cp', join(jars, '*')];
+  const security = spec.secure ? await createSecurity(dir) : undefined;
+  const allowed = security ? [`-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=${security.issuer.keysUrl}`] : [];
+  const jvm = [...JVM_FLAGS, ...allowed, `-Djava.io.tmpdir=${dir}`, '-cp', join(jars, '*')];
   const bootstrap = spec.brokers.map(({ port }) => `${HOST}:${port}`);
   const brokerIds = spec.brokers.map(({ id }) => id);
   const nodes = new Map<number, Daemon>();
@@ -108,8 +111,7 @@ async function launch(workspace: Workspace, jars: string, spec: ClusterSpec): Pr
     );
   }
 
-  await writeNodes(dir, spec);
-  const security = spec.secure ? await createSecurity(dir, java) : undefined;
+  await writeNodes(dir, spec, security);
   const format = ['format', '--cluster-id', spec.clusterId, '--config', propertiesFile(CONTROLLER_ID)];
   await tool('kafka.tools.StorageTool', [...format, ...(security ? scramFormatArgs(security) : [])]);
   await Promise.all([startNode(CONTROLLER_ID), startBrokers(brokerIds)]);
@@ -119,7 +121,8 @@ async function launch(workspace: Workspace, jars: string, spec: ClusterSpec): Pr
     brokerIds,
     secure: security && {
       ...security,
-      bootstrap: spec.brokers.map(({ securePort }) => `${HOST}:${present(securePort)}`),
+      bootstrap: spec.brokers.map(({ securePorts }) => `${HOST}:${present(securePorts).sasl}`),
+      mutual: spec.brokers.map(({ securePorts }) => `${HOST}:${present(securePorts).mutual}`),
       grant: (...grants) => setGrants(bootstrap, grants),
     },
     killBroker: (id) => node(id).end('SIGKILL'),
@@ -131,6 +134,9 @@ async function launch(workspace: Workspace, jars: string, spec: ClusterSpec): Pr
     startController: (overrides) => startNode(CONTROLLER_ID, overrides),
     tool,
     spawnTool,
-    stop: () => workspace.close(),
+    stop() {
+      security?.issuer.close();
+      return workspace.close();
+    },
   };
 }

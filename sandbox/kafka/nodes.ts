@@ -2,10 +2,10 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { HOST } from '../workspace.ts';
 import { KAFKA_VERSION } from './jars.ts';
-import { AUTHORIZER_PROPERTIES, SASL_SSL_PROPERTIES } from './security.ts';
+import { AUTHORIZER_PROPERTIES, listenerProperties, type Security } from './security.ts';
 
 export type Properties = Readonly<Record<string, string | number | boolean>>;
-type BrokerSpec = { id: number; rack: string | undefined; port: number; securePort: number | undefined };
+type BrokerSpec = { id: number; rack: string | undefined; port: number; securePorts?: { sasl: number; mutual: number } };
 export type ClusterSpec = {
   clusterId: string;
   controllerPort: number;
@@ -19,7 +19,7 @@ export const CONTROLLER_ID = 9999;
 export const propertiesFile = (id: number) => `${id}.properties`;
 
 /** Writes each node's properties into `dir`. The controller's data folder is left for Kafka's own tool to format. */
-export async function writeNodes(dir: string, cluster: ClusterSpec): Promise<void> {
+export async function writeNodes(dir: string, cluster: ClusterSpec, security?: Security): Promise<void> {
   const write = (path: string, properties: Properties) => {
     const lines = Object.entries(properties).map(([key, value]) => `${key}=${String(value)}\n`);
     return writeFile(join(dir, path), lines);
@@ -38,7 +38,7 @@ export async function writeNodes(dir: string, cluster: ClusterSpec): Promise<voi
     listeners: `CONTROLLER://${HOST}:${cluster.controllerPort}`,
   });
   for (const broker of cluster.brokers) {
-    await writeNode(broker.id, brokerProperties(broker));
+    await writeNode(broker.id, brokerProperties(broker, security));
     await mkdir(join(dir, `data-${broker.id}`));
     await write(`data-${broker.id}/meta.properties`, {
       version: 1,
@@ -53,7 +53,7 @@ function shared({ controllerPort, brokers, secure }: ClusterSpec): Properties {
   return {
     'controller.quorum.voters': `${CONTROLLER_ID}@${HOST}:${controllerPort}`,
     'controller.listener.names': 'CONTROLLER',
-    'listener.security.protocol.map': 'CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL',
+    'listener.security.protocol.map': 'CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,SSL:SSL',
     // A dead broker is fenced in 3 s rather than 9.
     'broker.session.timeout.ms': 3000,
     'broker.heartbeat.interval.ms': 500,
@@ -75,12 +75,12 @@ function shared({ controllerPort, brokers, secure }: ClusterSpec): Properties {
   };
 }
 
-function brokerProperties({ rack, port, securePort }: BrokerSpec): Properties {
-  const plaintext = `PLAINTEXT://${HOST}:${port}`;
+function brokerProperties({ rack, port, securePorts }: BrokerSpec, security: Security | undefined): Properties {
+  const secure = securePorts ? [`SASL_SSL://${HOST}:${securePorts.sasl}`, `SSL://${HOST}:${securePorts.mutual}`] : [];
   return {
     'process.roles': 'broker',
-    listeners: securePort === undefined ? plaintext : `${plaintext},SASL_SSL://${HOST}:${securePort}`,
-    ...(securePort !== undefined && SASL_SSL_PROPERTIES),
+    listeners: [`PLAINTEXT://${HOST}:${port}`, ...secure].join(),
+    ...(security && listenerProperties(security)),
     ...(rack !== undefined && { 'broker.rack': rack }),
   };
 }

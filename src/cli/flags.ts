@@ -20,6 +20,7 @@ const FLAGS = {
   from: { type: 'string', form: 'FILE', help: 'plan against a cluster file, with no Kafka at all; implies --dry-run' },
   json: { type: 'boolean', help: 'one JSON document on stdout' },
   'bootstrap-server': { type: 'string', form: 'HOST:PORT', help: "as in Kafka's own tools" },
+  'command-config': { type: 'string', form: 'FILE', help: "a client.properties, as in Kafka's own tools" },
   config: { type: 'string', form: 'FILE', help: 'default steward.yaml, if present' },
   help: { type: 'boolean', short: 'h', help: 'the same as the help command' },
 } as const;

@@ -1,19 +1,23 @@
 import { existsSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import { unescape as percentDecode } from 'node:querystring';
 import { mapValues, pick, pickBy } from 'es-toolkit';
 import * as z from 'zod';
 import { Refusal } from '../domain/errors.ts';
 import type { KafkaAccess } from '../domain/kafka.ts';
 import type { Policy } from '../domain/policy.ts';
-import { type Environment, readConfigFile, readText } from './file.ts';
+import type { RedisAccess } from '../domain/redis.ts';
+import { loginOf, secretsOf, whoseLogin, completeMsk } from './access.ts';
+import { readClientProperties } from './client-properties.ts';
+import { type Environment, readConfigFile } from './file.ts';
+import { readTlsFiles } from './tls.ts';
 import { Addresses, Channel, ClusterEntry, ConfigFile, RedisUrl, Users } from './schema.ts';
 
 const DEFAULT_FILE = 'steward.yaml';
 
 export type Config = {
   clusters: { policy: Policy; access: KafkaAccess }[];
-  redis: { url: string; prefix: string };
+  redis: RedisAccess;
   slack: { botToken?: string; appToken?: string; apiUrl?: string; command: string };
   /** Where `serve` answers probes and scrapes. */
   http?: { host: string; port: number };
@@ -25,7 +29,9 @@ export type Config = {
 
 const Variables = z.object({
   KAFKA_BROKERS: Addresses.optional(),
-  KAFKA_COMMAND_CONFIG: z.never('client.properties files are not read; give tls and sasl in steward.yaml').optional(),
+  KAFKA_COMMAND_CONFIG: z.string().optional(),
+  AWS_REGION: z.string().optional(),
+  AWS_DEFAULT_REGION: z.string().optional(),
   REDIS_URL: RedisUrl.optional(),
   SLACK_BOT_TOKEN: z.string().startsWith('xoxb-', 'expected the bot token, which starts with xoxb-').optional(),
   SLACK_APP_TOKEN: z.string().startsWith('xapp-', 'expected the app-level token, which starts with xapp-').optional(),
@@ -47,8 +53,10 @@ function check<T>(schema: z.ZodType<T>, value: unknown, name?: string): T {
   throw new Refusal(`${name ?? String(issue?.path[0])}: ${issue?.message ?? ''}.`);
 }
 
+type Flags = { config?: string; bootstrapServer?: string; commandConfig?: string };
+
 export function loadConfig(
-  flags: { config?: string; bootstrapServer?: string },
+  flags: Flags,
   env: Environment = process.env,
 ): Config {
   // Compose and most CI systems pass an unset variable as an empty one.
@@ -60,13 +68,13 @@ export function loadConfig(
   const path = flags.config ?? (existsSync(DEFAULT_FILE) ? DEFAULT_FILE : undefined);
   const file = path === undefined ? ConfigFile.parse({}) : readConfigFile(path, env);
 
-  const given =
-    flags.bootstrapServer === undefined ? undefined : check(Addresses, flags.bootstrapServer, '--bootstrap-server');
-  const clusters = chooseEntries(file, given, variables.KAFKA_BROKERS).map(([name, entry]) => ({
-    policy: policyOf(name, entry, variables),
-    access: accessOf(entry, dirname(path ?? '.')),
-  }));
-  const redis = { ...file.redis, url: file.redis.url ?? variables.REDIS_URL ?? 'redis://127.0.0.1:6379' };
+  const folder = dirname(path ?? '.');
+  const clusters = clustersOf(file, folder, flags, variables);
+  const redis = {
+    ...file.redis,
+    url: file.redis.url ?? variables.REDIS_URL ?? 'redis://127.0.0.1:6379',
+    tls: file.redis.tls && readTlsFiles(file.redis.tls, folder),
+  };
   const { SLACK_BOT_TOKEN: botToken, SLACK_APP_TOKEN: appToken, SLACK_API_URL: apiUrl } = variables;
   const { password, searchParams } = new URL(redis.url);
   const secrets = [
@@ -75,7 +83,10 @@ export function loadConfig(
     password,
     percentDecode(password),
     searchParams.get('password'),
-    ...clusters.map(({ access }) => access.sasl?.password),
+    redis.password,
+    redis.sentinel?.password,
+    ...secretsOf(redis),
+    ...clusters.flatMap(({ access }) => secretsOf(access)),
   ];
   return {
     clusters,
@@ -86,6 +97,28 @@ export function loadConfig(
     logLevel: variables.LOG_LEVEL,
     secrets: secrets.flatMap((secret) => (secret ? [secret] : [])),
   };
+}
+
+function clustersOf(file: ConfigFile, folder: string, flags: Flags, variables: Variables): Config['clusters'] {
+  const { KAFKA_BROKERS: inVariable, AWS_REGION, AWS_DEFAULT_REGION } = variables;
+  const path = flags.commandConfig ?? variables.KAFKA_COMMAND_CONFIG;
+  const client = path === undefined ? undefined : readClientProperties(path);
+  const given =
+    flags.bootstrapServer === undefined ? undefined : check(Addresses, flags.bootstrapServer, '--bootstrap-server');
+  const alone = Object.keys(file.clusters).length === 0;
+  const entries = chooseEntries(file, given, inVariable ?? (alone ? client?.brokers : undefined));
+  const borrower = client && whoseLogin(entries, given ?? inVariable ?? client.brokers, client.path);
+  return entries.map(([name, entry]) => {
+    const own = entry.tls ?? entry.sasl ?? entry.commandConfig;
+    const lent = entry === borrower && (flags.commandConfig !== undefined || !own) ? client : undefined;
+    return {
+      policy: policyOf(name, entry, variables),
+      access: completeMsk(
+        { ...(lent?.login ?? loginOf(name, entry, folder)), brokers: entry.brokers },
+        AWS_REGION ?? AWS_DEFAULT_REGION,
+      ),
+    };
+  });
 }
 
 /** Addresses that belong to a configured cluster mean that cluster, with its rules. */
@@ -138,16 +171,6 @@ function policyOf(name: string, entry: ClusterEntry, variables: Variables): Poli
 /** The rules of a cluster that has no entry. Its address is never used. */
 export const defaultPolicy = (name: string): Policy =>
   policyOf(name, ClusterEntry.parse({ brokers: 'none:1' }), Variables.parse({}));
-
-function accessOf({ brokers, tls, sasl }: ClusterEntry, folder: string): KafkaAccess {
-  return { brokers, sasl, tls: tls && mapValues(tls, (path) => path && readPem(resolve(folder, path))) };
-}
-
-function readPem(path: string): string {
-  const text = readText(path);
-  if (text.includes('-----BEGIN ')) return text;
-  throw new Refusal(`${path} is not a PEM file. Export the certificate or key from its store as PEM.`);
-}
 
 /** What `serve` needs beyond what a terminal does. */
 export function checkServable({ clusters, slack }: Config): Config['slack'] & { botToken: string; appToken: string } {

@@ -6,9 +6,9 @@ import { ConfigFile } from './schema.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-export function readText(path: string): string {
+export function readBytes(path: string): Buffer {
   try {
-    return readFileSync(path, 'utf8');
+    return readFileSync(path);
   } catch (error) {
     throw new Refusal(`Cannot read ${path} (${(error as NodeJS.ErrnoException).code ?? 'unknown error'}).`);
   }
@@ -18,7 +18,7 @@ export function readText(path: string): string {
 export function readConfigFile(path: string, env: Environment): ConfigFile {
   const lineCounter = new LineCounter();
   // The parser takes no lone CR for a line end, so a first comment would swallow the whole file.
-  const text = readText(path).replace(/\r\n?/g, '\n');
+  const text = readBytes(path).toString().replace(/\r\n?/g, '\n');
   // In the failsafe schema every value is text, so the password 007 keeps its zeros.
   const document = parseDocument(text, { lineCounter, schema: 'failsafe', merge: true, logLevel: 'error' });
   const refuse = (offset: number | undefined, message: string) =>
@@ -52,7 +52,7 @@ export function readConfigFile(path: string, env: Environment): ConfigFile {
   }
   const key = present(issue.keys[0]);
   // A password with a comma in it, between braces, ends as a key.
-  const shown = issue.path.some((step) => step === 'sasl' || step === 'redis')
+  const shown = issue.path.some((step) => step === 'sasl' || step === 'redis') || /passphrase/.test(text) && issue.path.includes('tls')
     ? `in ${issue.path.join('.')}`
     : `"${key}"`;
   throw refuse(offsetOf(document, [...issue.path, key]), `unknown key ${shown}`);

@@ -1,3 +1,4 @@
+import { isPlainObject } from 'es-toolkit';
 import { IANAZone } from 'luxon';
 import * as z from 'zod';
 import { Refusal } from '../domain/errors.ts';
@@ -58,15 +59,62 @@ const day = z
 const globs = listOf(z.string().refine(isPattern, 'expected a topic name, or a glob with * and ?')).default([]);
 
 // A key pasted in place of its path would be printed as a file that cannot be read.
-const pemPath = z
-  .string()
-  .regex(/^(?!.*-----).{1,255}$/, 'expected the path of a PEM file')
-  .optional();
-const tls = z
-  .strictObject({ ca: pemPath, cert: pemPath, key: pemPath }, 'expected true, false, or any of ca, cert and key')
-  .refine(({ cert, key }) => !cert === !key, 'cert and key go together');
+const pathOf = (what: string) => z.string().regex(/^(?!.*-----).{1,255}$/, `expected the path of ${what}`).optional();
+const pemPath = pathOf('a PEM file');
 const credential = z.string().min(1, 'this is empty; a value that starts with punctuation needs quotes');
 const toggle = z.stringbool('expected true or false');
+
+const TlsFiles = z
+  .strictObject(
+    { ca: pemPath, cert: pemPath, key: pemPath, passphrase: credential.optional() },
+    'expected true, false, or any of ca, cert, key and passphrase',
+  )
+  .refine(({ cert, key }) => !cert === !key, 'cert and key go together');
+export type TlsFiles = z.infer<typeof TlsFiles>;
+const tls = z
+  .preprocess((value) => {
+    const on = toggle.safeParse(value).data;
+    return on === undefined ? value : on ? {} : undefined;
+  }, TlsFiles.optional())
+  .optional();
+
+export const TokenUrl = z
+  .url({ protocol: /^https?$/, error: 'expected a URL such as https://login.example.com/token' })
+  .refine((url) => !/^\w+:\/\/[^/]*@/.test(url), 'expected a URL without a login in it');
+
+const sasl = z.preprocess(
+  (value) =>
+    isPlainObject(value) && typeof value.mechanism === 'string'
+      ? { ...value, mechanism: value.mechanism.toLowerCase().replaceAll('_', '-') }
+      : value,
+  z.discriminatedUnion(
+    'mechanism',
+    [
+      z.strictObject({
+        mechanism: z.enum(['plain', 'scram-sha-256', 'scram-sha-512']),
+        username: credential,
+        password: credential,
+      }),
+      z.strictObject({
+        mechanism: z.literal('oauthbearer'),
+        tokenUrl: TokenUrl,
+        clientId: credential,
+        clientSecret: credential,
+        scope: z.string().optional(),
+        extensions: z.record(z.string(), z.string()).optional(),
+        urlEncode: toggle.optional(),
+      }),
+      z.strictObject({
+        mechanism: z.literal('aws-msk-iam'),
+        region: z.string().optional(),
+        profile: z.string().optional(),
+        roleArn: z.string().optional(),
+        roleSession: z.string().optional(),
+      }),
+    ],
+    'expected the mechanism plain, scram-sha-256, scram-sha-512, oauthbearer or aws-msk-iam',
+  ),
+);
 
 /** An unencoded `#`, `/` or `?` would make part of the password the host, which errors name. */
 function isWellEncoded(url: string): boolean {
@@ -90,22 +138,9 @@ const CHANGES = COMMANDS.filter(takesOptions).map(({ name }) => name);
 
 export const ClusterEntry = z.strictObject({
   brokers: Addresses,
-  tls: z
-    .preprocess((value) => {
-      const on = toggle.safeParse(value).data;
-      return on === undefined ? value : on ? {} : undefined;
-    }, tls.optional())
-    .optional(),
-  sasl: z
-    .strictObject({
-      mechanism: z
-        .string()
-        .toLowerCase()
-        .pipe(z.enum(['plain', 'scram-sha-256', 'scram-sha-512'])),
-      username: credential,
-      password: credential,
-    })
-    .optional(),
+  tls,
+  sasl: sasl.optional(),
+  commandConfig: pathOf('a client.properties file'),
   channels: listOf(channel).default([]),
   alertChannel: channel.optional(),
   approvers: Users.optional(),
@@ -170,6 +205,17 @@ export const ConfigFile = z.strictObject({
   redis: z
     .strictObject({
       url: RedisUrl.optional(),
+      username: credential.optional(),
+      password: credential.optional(),
+      tls,
+      sentinel: z
+        .strictObject({
+          master: credential,
+          addresses: Addresses,
+          username: credential.optional(),
+          password: credential.optional(),
+        })
+        .optional(),
       prefix: z
         .string()
         .regex(/^[\w-]+$/, 'a prefix has letters, digits, underscores and hyphens')

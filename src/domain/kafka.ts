@@ -75,9 +75,33 @@ export type KafkaWriter = { [K in keyof Writes]: (items: readonly Writes[K][]) =
 
 export type Kafka = KafkaReader & KafkaWriter & { close(): Promise<void> };
 
-export type KafkaAccess = {
-  brokers: readonly string[];
-  /** PEM texts. An empty object trusts the system's authorities. */
-  tls?: { ca?: string; cert?: string; key?: string };
-  sasl?: { mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512'; username: string; password: string };
+/** PEM texts, or a PKCS12 store in base64. Without `ca`, the system's authorities are trusted. */
+export type Tls = { ca?: string; cert?: string; key?: string; pfx?: string; passphrase?: string; anyHost?: boolean };
+
+export type PasswordLogin = {
+  mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512';
+  username: string;
+  password: string;
 };
+
+export type OAuthLogin = {
+  mechanism: 'oauthbearer';
+  tokenUrl: string;
+  clientId: string;
+  clientSecret: string;
+  scope?: string;
+  extensions?: Record<string, string>;
+  /** The standard wants the id and secret percent-encoded. Kafka's own client does that only when told to. */
+  urlEncode?: boolean;
+};
+
+export type MskLogin = {
+  mechanism: 'aws-msk-iam';
+  region?: string;
+  profile?: string;
+  roleArn?: string;
+  roleSession?: string;
+};
+
+/** Plain data, since it crosses to the planning thread. */
+export type KafkaAccess = { brokers: readonly string[]; tls?: Tls; sasl?: PasswordLogin | OAuthLogin | MskLogin };

@@ -2,8 +2,9 @@
 import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
 import type { ISocketFactory } from 'kafkajs';
-import { Refusal, Unreachable } from '../domain/errors.ts';
-import type { KafkaAccess } from '../domain/kafka.ts';
+import { Refusal } from '../domain/errors.ts';
+import { explainClosing, explainLogin, explainSocketError, needsTls, TLS_ALERT } from './diagnosis.ts';
+import type { Credentials } from './credentials.ts';
 
 type Versions = Record<number, { minVersion: number; maxVersion: number }>;
 type RequestQueue = { pending: unknown[]; scheduleCheckPendingRequests: (this: RequestQueue) => void };
@@ -28,22 +29,22 @@ queue.scheduleCheckPendingRequests = function () {
   if (this.pending.length > 0) scheduleCheckPendingRequests.call(this);
 };
 
+// kafkajs would throw away the list of mechanisms that comes with a refusal.
+const handshake = load('kafkajs/src/protocol/requests/saslHandshake/v1/response') as {
+  parse: (answer: { enabledMechanisms: string[] }) => Promise<unknown>;
+};
+const parseHandshake = handshake.parse;
+handshake.parse = (answer) =>
+  parseHandshake(answer).catch((error: unknown) => {
+    throw Object.assign(error as Error, { offered: answer.enabledMechanisms });
+  });
+
 const ignore = () => undefined;
 const logger = { debug: ignore, info: ignore, warn: ignore, error: ignore, namespace: (): unknown => logger };
 const rawResponse = {
   decode: (payload: Buffer) => ({ payload }),
   parse: ({ payload }: { payload: Buffer }) => payload,
 };
-
-/** One broker is out of reach; others may not be. Unless `sent`, it cannot have seen the request. */
-export class BrokerAway extends Unreachable {
-  readonly sent: boolean;
-
-  constructor(message: string, sent = true) {
-    super(message);
-    this.sent = sent;
-  }
-}
 
 /** One socket. Once lost it stays lost, and every call on it fails with the reason. */
 export type Connection = {
@@ -54,22 +55,25 @@ export type Connection = {
   isLost(): boolean;
 };
 
-export function createConnection(address: string, { tls, sasl }: KafkaAccess): Connection {
+export function createConnection(address: string, credentials: Credentials): Connection {
   let socket: Socket | undefined;
   let lost: Error | undefined;
+  let answers = 0;
+  const attempt = () => ({ address, access: credentials.access, socket, answers });
 
   const socketFactory: ISocketFactory = (options) => {
     socket = openSocket(options).setNoDelay();
-    socket.on('error', (error) => drop(explain(error, address, socket)));
-    socket.on('end', () => drop(new BrokerAway(`${address} closed the connection${MISMATCH_HINT}`)));
+    socket.on('error', (error) => drop(explainSocketError(error, attempt())));
+    socket.on('end', () => drop(explainClosing(attempt())));
+    socket.once('data', (first: Buffer) => first[0] === TLS_ALERT && drop(needsTls(address)));
     return socket;
   };
   const inner = new InnerConnection({
     ...splitAddress(address),
     clientId: 'steward',
-    ssl: tls,
+    ssl: credentials.ssl,
     // A copy, since kafkajs writes to it.
-    sasl: sasl && { ...sasl },
+    sasl: credentials.sasl && { ...credentials.sasl },
     logger,
     socketFactory,
     // The caller keeps time: kafkajs would poll for time-outs, even when idle.
@@ -84,48 +88,31 @@ export function createConnection(address: string, { tls, sasl }: KafkaAccess): C
   }
 
   /** With the socket intact, kafkajs fails only over credentials: at first, or when a session is renewed. */
-  async function guarded<T>(work: () => Promise<T>, advice: string): Promise<T> {
+  async function guarded<T>(work: () => Promise<T>): Promise<T> {
     if (lost) throw lost;
     return work().catch((error: unknown) => {
-      const reason =
-        lost ?? new Refusal(`Could not log in to Kafka at ${address}: ${(error as Error).message}. ${advice}`);
+      const reason = lost ?? explainLogin(error as Error, attempt());
       drop(reason);
       throw reason;
     });
   }
 
   return {
-    connect: () => guarded(() => inner.connect(), TLS_ADVICE),
+    connect: () => guarded(() => inner.connect()),
     logIn(versions) {
       inner.setVersions(versions);
       inner.setSupportAuthenticationProtocol(true);
-      return guarded(() => inner.authenticate(), SASL_ADVICE);
+      return guarded(() => inner.authenticate());
     },
-    exchange(apiKey, apiVersion, body) {
+    async exchange(apiKey, apiVersion, body) {
       const request = { apiKey, apiVersion, encode: () => new Encoder().writeBuffer(body) };
-      return guarded(() => inner.send({ request, response: rawResponse }), SASL_ADVICE);
+      const answer = await guarded(() => inner.send({ request, response: rawResponse }));
+      answers++;
+      return answer;
     },
     drop,
     isLost: () => lost !== undefined,
   };
-}
-
-const SASL_ADVICE = 'Check the SASL mechanism, username and password.';
-const TLS_ADVICE = 'Check the TLS settings: ca, cert and key.';
-const MISMATCH_HINT = ', as brokers do when they stop or expect other TLS or SASL settings';
-
-function explain(error: NodeJS.ErrnoException, address: string, socket: Socket | undefined): Error {
-  if (socket && 'authorizationError' in socket && socket.authorizationError) {
-    return new Refusal(
-      `The TLS certificate of Kafka at ${address} is not trusted: ${error.message}. Set the TLS ca to the authority that signed it, and use a host name that it lists.`,
-    );
-  }
-  if (error.code?.startsWith('ERR_SSL_')) {
-    return new Refusal(`TLS with Kafka at ${address} failed (${error.code}). ${TLS_ADVICE}`);
-  }
-  if (error.code === 'ECONNREFUSED') return new BrokerAway(`${address} refused the connection`);
-  if (error.code === 'ECONNRESET') return new BrokerAway(`${address} reset the connection${MISMATCH_HINT}`);
-  return new BrokerAway(`${address} could not be reached (${error.code ?? error.message})`);
 }
 
 function splitAddress(address: string): { host: string; port: number } {

@@ -62,6 +62,16 @@ export function failureOf({ errorCode, errorMessage }: Outcome, ...harmless: str
   return { code, message: errorMessage || code.toLowerCase().replaceAll('_', ' '), transient };
 }
 
+/** One broker is out of reach; others may not be. Unless `sent`, it cannot have seen the request. */
+export class BrokerAway extends Unreachable {
+  readonly sent: boolean;
+
+  constructor(message: string, sent = true) {
+    super(message);
+    this.sent = sent;
+  }
+}
+
 /** Kafka answered, but cannot serve the call just now. */
 export class NotReady extends Unreachable {}
 

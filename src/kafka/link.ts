@@ -1,7 +1,8 @@
 import { Unreachable } from '../domain/errors.ts';
-import type { KafkaAccess } from '../domain/kafka.ts';
 import { ApiVersions } from './apis/cluster.ts';
-import { BrokerAway, type Connection, createConnection } from './connection.ts';
+import { type Connection, createConnection } from './connection.ts';
+import type { Credentials } from './credentials.ts';
+import { BrokerAway } from './failure.ts';
 import { openSession, PROMPT_MS, type Send, silence, within } from './session.ts';
 
 /** The way to one broker's address. It reconnects on demand. */
@@ -21,17 +22,19 @@ const PING_EVERY_MS = 500;
 /** So that one call does not wait for the same silent broker twice. */
 const SHUN_MS = 500;
 
-export function createLink(address: string, access: KafkaAccess): Link {
+export function createLink(address: string, credentials: Credentials): Link {
   const lanes = new Map<Lane, { connection: Connection; session: Promise<Send> }>();
   let shunnedUntil = 0;
   let closed = false;
 
   async function open(lane: Lane) {
+    // Outside every time limit, or a slow token service would pass for a dead broker.
+    if (!closed && lanes.get(lane)?.connection.isLost() !== false) await credentials.prepare?.();
     if (closed) throw new Unreachable('The Kafka client has been closed');
     if (performance.now() < shunnedUntil) throw new BrokerAway(silence(address).message, false);
     let current = lanes.get(lane);
     if (!current || current.connection.isLost()) {
-      const connection = createConnection(address, access);
+      const connection = createConnection(address, credentials);
       current = { connection, session: openSession(connection, address) };
       lanes.set(lane, current);
     }

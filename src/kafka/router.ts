@@ -2,7 +2,8 @@ import type { BrokerId } from '../domain/cluster.ts';
 import { Refusal, Unreachable } from '../domain/errors.ts';
 import type { Answer, KafkaAccess } from '../domain/kafka.ts';
 import { Metadata } from './apis/cluster.ts';
-import { BrokerAway } from './connection.ts';
+import { credentialsFor } from './credentials.ts';
+import { BrokerAway } from './failure.ts';
 import { createLink, type Link } from './link.ts';
 import type { Send } from './session.ts';
 import type { Value } from './wire/types.ts';
@@ -35,13 +36,14 @@ export const metadataRequest = (topics: readonly string[] | undefined) => ({
 });
 
 export function createRouter(access: KafkaAccess): Router {
+  const credentials = credentialsFor(access);
   const links = new Map<string, Link>();
   let discovered: readonly string[] = [];
   let home: Promise<Link> | undefined;
   let closed = false;
 
   function linkTo(address: string): Link {
-    const link = links.get(address) ?? createLink(address, access);
+    const link = links.get(address) ?? createLink(address, credentials);
     links.set(address, link);
     if (closed) link.close();
     return link;

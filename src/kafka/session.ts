@@ -1,7 +1,7 @@
 import { Denied } from '../domain/errors.ts';
 import { ApiVersions } from './apis/cluster.ts';
-import { BrokerAway, type Connection } from './connection.ts';
-import { failureOf, throwIfFailed } from './failure.ts';
+import type { Connection } from './connection.ts';
+import { BrokerAway, failureOf, throwIfFailed } from './failure.ts';
 import { type Api, decode, encode } from './wire/api.ts';
 
 /** Sends a request in the newest version that both sides speak. */

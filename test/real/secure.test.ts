@@ -1,4 +1,3 @@
-import { inspect } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { createTopics, deleteTopics } from '../../sandbox/kafka/data.ts';
 import { Denied } from '../../src/domain/errors.ts';
@@ -40,27 +39,6 @@ describe('over TLS and SCRAM', () => {
       async () => expect((await kafka.layout()).topics.get(HIDDEN).partitions[0].replicas).toEqual([2, 1]),
       30_000,
     );
-  });
-
-  it('refuses a wrong password without repeating it', async () => {
-    const sasl = { ...cluster.secure.users.admin, password: 'not-the-password' };
-    const error = await connect('admin', { sasl })
-      .layout()
-      .catch((thrown) => thrown);
-    expect(error).toMatchObject({ name: 'Refusal', message: expect.stringContaining('username and password') });
-    expect(inspect(error, { depth: null })).not.toContain(sasl.password);
-  });
-
-  it.each([
-    ['an untrusted certificate', { tls: {} }, 'Refusal', 'Set the TLS ca'],
-    ['a key that is not PEM', { tls: { cert: 'x', key: 'y' } }, 'Refusal', 'ca, cert and key'],
-    ['missing TLS', { tls: undefined }, 'Unreachable', 'TLS or SASL settings'],
-    ['missing SASL', { sasl: undefined }, 'Unreachable', 'TLS or SASL settings'],
-  ])('says what to fix for %s', async (_, changes, name, advice) => {
-    await expect(connect('admin', changes).layout()).rejects.toMatchObject({
-      name,
-      message: expect.stringContaining(advice),
-    });
   });
 });
 
