@@ -29,7 +29,12 @@ export async function createAuthority(dir: string, name = 'ca') {
       openssl('pkcs8', '-topk8', '-v2', 'aes-256-cbc', '-in', key, '-passout', pass, '-out', `${owner}.locked.key`),
       openssl('pkcs12', '-export', '-in', cert, '-inkey', key, '-passout', pass, '-out', `${owner}.p12`),
     ]);
-    return { cert: file(cert), key: file(key), lockedKey: file(`${owner}.locked.key`), store: join(dir, `${owner}.p12`) };
+    return {
+      cert: file(cert),
+      key: file(key),
+      lockedKey: file(`${owner}.locked.key`),
+      store: join(dir, `${owner}.p12`),
+    };
   }
 
   return { ca: file(`${name}.pem`), issue };

@@ -5,7 +5,12 @@ import { KAFKA_VERSION } from './jars.ts';
 import { AUTHORIZER_PROPERTIES, listenerProperties, type Security } from './security.ts';
 
 export type Properties = Readonly<Record<string, string | number | boolean>>;
-type BrokerSpec = { id: number; rack: string | undefined; port: number; securePorts?: { sasl: number; mutual: number } };
+type BrokerSpec = {
+  id: number;
+  rack: string | undefined;
+  port: number;
+  securePorts?: { sasl: number; mutual: number };
+};
 export type ClusterSpec = {
   clusterId: string;
   controllerPort: number;

@@ -23,11 +23,14 @@ const PROTOCOLS = ['PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL'];
 /** The file that Kafka's own tools take, in Java's keys or librdkafka's. Keys about anything else are ignored. */
 export function readClientProperties(path: string): { path: string; brokers?: string[]; login: Login } {
   // Pasted in place of its path, the text would be printed as a file that cannot be read.
-  if (/\n|(protocol|password|config)\s*=/.test(path)) throw new Refusal('Give the path of a client.properties file, not its text.');
+  if (/\n|(protocol|password|config)\s*=/.test(path))
+    throw new Refusal('Give the path of a client.properties file, not its text.');
   const { properties, keys } = open(path);
   const protocol = properties.get('security.protocol')?.toUpperCase();
   if (protocol === undefined && keys.some((key) => /^(sasl|ssl)\./.test(key))) {
-    throw properties.refuse('it has sasl or ssl keys, but no security.protocol. Add security.protocol=SASL_SSL, or SSL.');
+    throw properties.refuse(
+      'it has sasl or ssl keys, but no security.protocol. Add security.protocol=SASL_SSL, or SSL.',
+    );
   }
   if (protocol !== undefined && !PROTOCOLS.includes(protocol)) {
     throw properties.refuse(`security.protocol must be one of ${PROTOCOLS.join(', ')}.`);

@@ -27,7 +27,8 @@ export function saslIn(properties: Properties): KafkaAccess['sasl'] {
 }
 
 function passwordIn(properties: Properties, { options }: Jaas, mechanism: PasswordLogin['mechanism']): PasswordLogin {
-  if (options.get('tokenauth') === 'true') throw properties.refuse(`Steward cannot use a delegation token. ${MAKE_A_USER}`);
+  if (options.get('tokenauth') === 'true')
+    throw properties.refuse(`Steward cannot use a delegation token. ${MAKE_A_USER}`);
   const username = options.get('username') ?? properties.get('sasl.username');
   const password = options.get('password') ?? properties.get('sasl.password');
   if (username && password) return { mechanism, username, password };
@@ -40,10 +41,15 @@ function passwordIn(properties: Properties, { options }: Jaas, mechanism: Passwo
 /** Each value has a key in Kafka 4.1, librdkafka, earlier Kafka and Strimzi. */
 function oauthIn(properties: Properties, { options }: Jaas): OAuthLogin {
   const find = (keys: string[], ...names: string[]) =>
-    properties.get(...keys.map((key) => `sasl.oauthbearer.${key}`)) ?? names.map((name) => options.get(name)).find(Boolean);
+    properties.get(...keys.map((key) => `sasl.oauthbearer.${key}`)) ??
+    names.map((name) => options.get(name)).find(Boolean);
   const tokenUrl = TokenUrl.safeParse(find(['token.endpoint.url'], 'oauth.token.endpoint.uri')).data;
   const clientId = find(['client.credentials.client.id', 'client.id'], 'clientId', 'oauth.client.id');
-  const clientSecret = find(['client.credentials.client.secret', 'client.secret'], 'clientSecret', 'oauth.client.secret');
+  const clientSecret = find(
+    ['client.credentials.client.secret', 'client.secret'],
+    'clientSecret',
+    'oauth.client.secret',
+  );
   if (!tokenUrl || !clientId || !clientSecret) {
     throw properties.refuse(
       'Steward gets OAuth tokens only by client credentials. Set sasl.oauthbearer.token.endpoint.url to an http or https address, and clientId and clientSecret in sasl.jaas.config.',
@@ -52,7 +58,9 @@ function oauthIn(properties: Properties, { options }: Jaas): OAuthLogin {
   const listed = find(['extensions'])?.split(',') ?? [];
   const extensions = [
     ...listed.flatMap((pair) => (pair.includes('=') ? [pair.trim().split(/=(.*)/, 2) as [string, string]] : [])),
-    ...[...options].flatMap(([name, value]) => (name.startsWith('extension_') ? [[name.slice(10), value] as const] : [])),
+    ...[...options].flatMap(([name, value]) =>
+      name.startsWith('extension_') ? [[name.slice(10), value] as const] : [],
+    ),
   ];
   return {
     mechanism: 'oauthbearer',

@@ -7,11 +7,11 @@ import { Refusal } from '../domain/errors.ts';
 import type { KafkaAccess } from '../domain/kafka.ts';
 import type { Policy } from '../domain/policy.ts';
 import type { RedisAccess } from '../domain/redis.ts';
-import { loginOf, secretsOf, whoseLogin, completeMsk } from './access.ts';
+import { completeMsk, loginOf, secretsOf, whoseLogin } from './access.ts';
 import { readClientProperties } from './client-properties.ts';
 import { type Environment, readConfigFile } from './file.ts';
-import { readTlsFiles } from './tls.ts';
 import { Addresses, Channel, ClusterEntry, ConfigFile, RedisUrl, Users } from './schema.ts';
+import { readTlsFiles } from './tls.ts';
 
 const DEFAULT_FILE = 'steward.yaml';
 
@@ -55,10 +55,7 @@ function check<T>(schema: z.ZodType<T>, value: unknown, name?: string): T {
 
 type Flags = { config?: string; bootstrapServer?: string; commandConfig?: string };
 
-export function loadConfig(
-  flags: Flags,
-  env: Environment = process.env,
-): Config {
+export function loadConfig(flags: Flags, env: Environment = process.env): Config {
   // Compose and most CI systems pass an unset variable as an empty one.
   const set = pickBy(
     mapValues(env, (value) => value?.trim()),

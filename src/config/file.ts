@@ -52,9 +52,11 @@ export function readConfigFile(path: string, env: Environment): ConfigFile {
   }
   const key = present(issue.keys[0]);
   // A password with a comma in it, between braces, ends as a key.
-  const shown = issue.path.some((step) => step === 'sasl' || step === 'redis') || /passphrase/.test(text) && issue.path.includes('tls')
-    ? `in ${issue.path.join('.')}`
-    : `"${key}"`;
+  const shown =
+    issue.path.some((step) => step === 'sasl' || step === 'redis') ||
+    (/passphrase/.test(text) && issue.path.includes('tls'))
+      ? `in ${issue.path.join('.')}`
+      : `"${key}"`;
   throw refuse(offsetOf(document, [...issue.path, key]), `unknown key ${shown}`);
 }
 

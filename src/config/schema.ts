@@ -59,7 +59,11 @@ const day = z
 const globs = listOf(z.string().refine(isPattern, 'expected a topic name, or a glob with * and ?')).default([]);
 
 // A key pasted in place of its path would be printed as a file that cannot be read.
-const pathOf = (what: string) => z.string().regex(/^(?!.*-----).{1,255}$/, `expected the path of ${what}`).optional();
+const pathOf = (what: string) =>
+  z
+    .string()
+    .regex(/^(?!.*-----).{1,255}$/, `expected the path of ${what}`)
+    .optional();
 const pemPath = pathOf('a PEM file');
 const credential = z.string().min(1, 'this is empty; a value that starts with punctuation needs quotes');
 const toggle = z.stringbool('expected true or false');

@@ -59,7 +59,8 @@ export function checkKey(tls: Tls, where: string, passwordSetting: string): Tls 
 }
 
 function whyUnusable(failure: string, { key, pfx, passphrase }: Tls, passwordSetting: string): string {
-  if (/mismatch|different.key.types/i.test(failure)) return 'does not belong to the certificate. Give the pair together.';
+  if (/mismatch|different.key.types/i.test(failure))
+    return 'does not belong to the certificate. Give the pair together.';
   // A wrong password now and then decrypts to rubbish rather than failing, so any failure of an encrypted key counts.
   if (/mac verify/i.test(failure) || key?.includes('ENCRYPTED')) {
     return passphrase ? `does not open with ${passwordSetting}. Check it.` : `is encrypted. Set ${passwordSetting}.`;

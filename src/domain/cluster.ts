@@ -44,6 +44,8 @@ export type Group = {
   protocol: 'classic' | 'consumer' | 'share' | 'streams';
   /** Each live member's partitions by topic. A topic that is subscribed to but not yet assigned has none. */
   members: readonly ReadonlyMap<string, readonly number[]>[];
+  /** Absent where Kafka does not say. */
+  rights?: ReadonlySet<Right>;
 };
 
 /** Offsets are 64-bit, so they travel as strings. */

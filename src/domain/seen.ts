@@ -5,6 +5,8 @@ import type { Answer } from './kafka.ts';
 export type Seen = Layout & {
   /** By topic and partition, for the whole cluster. */
   moves: ReadonlyMap<string, ReadonlyMap<number, Move>>;
+  /** Why Kafka will not list moves, in which case `moves` is empty. Only for those who said that they can do without. */
+  movesUnknown?: string;
   logDirs: ReadonlyMap<BrokerId, Answer<LogDir[]>>;
   /** By topic and partition, from `sizesIn`. */
   sizes: ReadonlyMap<string, readonly number[]>;
@@ -64,6 +66,17 @@ export function sizesIn(seen: Layout & Pick<Seen, 'logDirs'>): Seen['sizes'] {
     });
   return new Map([...seen.topics.values()].map((topic) => [topic.name, sizesOf(topic)]));
 }
+
+/** Why some of the topic's sizes are not known, and so count as nothing. */
+export function whyUnsized(seen: Seen, topic: string): string | undefined {
+  const unsized = seen.topics
+    .get(topic)
+    ?.partitions.find(({ replicas }) => replicas.every((broker) => !dirsOf(seen, broker)));
+  return unsized && whyNoDirs(seen, unsized.replicas);
+}
+
+export const whyNoDirs = (seen: Seen, brokers: readonly BrokerId[]): string | undefined =>
+  brokers.map((broker) => seen.logDirs.get(broker)).find((answer) => answer?.ok === false)?.failure.message;
 
 export const partitionBytes = (seen: Seen, topic: string, partition: number): number =>
   seen.sizes.get(topic)?.[partition] ?? 0;

@@ -7,7 +7,7 @@ import { offsetsOn, type Snapshot, snapshotOf } from '../domain/snapshot.ts';
 import type { LedgerEntry } from '../domain/throttle.ts';
 import { apply, type Change } from '../domain/transition.ts';
 import { observe, observeReaders } from '../operations/observe.ts';
-import { destroys } from '../steps/plan.ts';
+import { destroys, needsMoves } from '../steps/plan.ts';
 import { isProgressNews } from '../views/thread.ts';
 import { type Decision, decide } from './decide.ts';
 import { takeInHand } from './hand.ts';
@@ -128,7 +128,7 @@ async function takeSnapshots(
     const topics = tasks.flatMap((task) => task.topics.map(({ name }) => name));
     const offsetsAtStake = destroys(tasks) || tasks[0]?.steps[0]?.kind === 'setOffsets';
     const [seen, readers] = await Promise.all([
-      observe(kafka, { topics, everySetting: true }),
+      observe(kafka, { topics, everySetting: true, movesOptional: !needsMoves(tasks) }),
       offsetsAtStake ? observeReaders(kafka) : undefined,
     ]);
     snapshots.set(job.id, {

@@ -12,6 +12,7 @@ import { attempt, observe, observeLogs, observeReaders, partitionsOf } from '../
 import { locateExpiries } from '../operations/point.ts';
 import { kindOf } from '../steps/kinds.ts';
 import { minIsrIn } from '../steps/move-checks.ts';
+import { needsMoves } from '../steps/plan.ts';
 import { batchTopics, type InHand, isAtBatchEdge, isSpent, stepOf, topicsOf } from './hand.ts';
 
 /** The whole cluster's metadata is costly, and is read again only this often, or when a broker comes or goes. */
@@ -53,8 +54,15 @@ export async function look(
     ),
   ]);
 
+  // Throttles follow the moves, and would be lifted from any that could not be seen.
+  const movesOptional = ledger.length === 0 && !hands.some(({ tasks }) => needsMoves([...tasks.values()]));
   const [seen, readers] = await Promise.all([
-    observe(kafka, { topics, focus: () => topics, settings: needs.flatMap((need) => need.settings ?? []) }),
+    observe(kafka, {
+      topics,
+      focus: () => topics,
+      settings: needs.flatMap((need) => need.settings ?? []),
+      movesOptional,
+    }),
     needs.some((need) => need.readers) || atEdge.length > 0 ? attempt(() => observeReaders(kafka)) : undefined,
   ]);
   const fresh = earlier && now - earlier.at < HEALTH_FRESH_MS && earlier.brokers === brokersOf(seen);

@@ -5,13 +5,15 @@ import { courseOf, launch, measure } from '../domain/flight.ts';
 import { FORMAT, flightsOf } from '../domain/job.ts';
 import type { Policy } from '../domain/policy.ts';
 import { moveEnds, sameOrder } from '../domain/seen.ts';
-import { observe } from '../operations/observe.ts';
+import { observe, unlessDenied } from '../operations/observe.ts';
 import type { Reconciling } from './pass.ts';
 
 /** One round of watching other people's moves. It only ever reports: it adopts nothing and cancels nothing. */
 export async function watchMoves(deps: Reconciling, policy: Policy, epoch: number): Promise<void> {
   const { kafka, store, clusterId, log } = deps;
-  const [moves, earlier] = await Promise.all([kafka.moves(), store.watch(clusterId)]);
+  const [{ value: moves }, earlier] = await Promise.all([unlessDenied(kafka.moves(), true), store.watch(clusterId)]);
+  // The watch's own round logs why.
+  if (!moves) return;
   const owned = new Set((moves.length > 0 ? await store.open(clusterId) : []).flatMap(flightsOf).map(partitionKey));
   const foreign = moves.filter((move) => !owned.has(partitionKey(move)));
   if (foreign.length === 0 && !earlier?.flights.length) return;

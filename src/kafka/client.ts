@@ -1,4 +1,6 @@
-import type { Kafka, KafkaAccess } from '../domain/kafka.ts';
+import type { Kafka, KafkaAccess, Rejection } from '../domain/kafka.ts';
+import { rejections } from './batches.ts';
+import { orNotOffered } from './failure.ts';
 import { groups } from './groups.ts';
 import { clusterRights, layout } from './layout.ts';
 import { logDirs } from './log-dirs.ts';
@@ -9,6 +11,11 @@ import { createRouter } from './router.ts';
 import { configure, settings } from './settings.ts';
 import { allowsDeletion, createTopic, deleteTopic } from './topics.ts';
 
+const writing =
+  <Item>(write: (items: readonly Item[]) => Promise<Rejection<Item>[]>): typeof write =>
+  (items) =>
+    orNotOffered(write(items), (failure) => rejections(items, () => failure));
+
 /** Connects on first use, and again whenever it must. */
 export function connectKafka(access: KafkaAccess): Kafka {
   const router = createRouter(access);
@@ -16,23 +23,24 @@ export function connectKafka(access: KafkaAccess): Kafka {
     layout: (topics) => layout(router, topics),
     moves: () => moves(router),
     logDirs: (brokers, only) => logDirs(router, brokers, only),
-    settings: (resources, keys) => settings(router, resources, keys),
+    settings: (resources, keys) =>
+      orNotOffered(settings(router, resources, keys), (failure) => resources.map(() => ({ ok: false, failure }))),
     clusterRights: () => clusterRights(router),
     groups: () => groups(router),
     committed: (ids, kind) => committed(router, ids, kind),
     offsets: (partitions, edge) => offsets(router, partitions, edge),
     findRecords: (partitions, which) => findRecords(router, partitions, which),
-    wouldCreate: (items) => createTopic(router, items, true),
-    wouldConfigure: (items) => configure(router, items, true),
+    wouldCreate: writing((items) => createTopic(router, items, true)),
+    wouldConfigure: writing((items) => configure(router, items, true)),
     allowsDeletion: () => allowsDeletion(router),
-    reassign: (items) => reassign(router, items),
-    configure: (items) => configure(router, items),
-    addPartitions: (items) => addPartitions(router, items),
-    elect: (items) => elect(router, items),
-    commit: (items) => commit(router, items),
-    createTopic: (items) => createTopic(router, items),
-    deleteTopic: (items) => deleteTopic(router, items),
-    truncate: (items) => truncate(router, items),
+    reassign: writing((items) => reassign(router, items)),
+    configure: writing((items) => configure(router, items)),
+    addPartitions: writing((items) => addPartitions(router, items)),
+    elect: writing((items) => elect(router, items)),
+    commit: writing((items) => commit(router, items)),
+    createTopic: writing((items) => createTopic(router, items)),
+    deleteTopic: writing((items) => deleteTopic(router, items)),
+    truncate: writing((items) => truncate(router, items)),
     close() {
       router.close();
       return Promise.resolve();

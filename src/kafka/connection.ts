@@ -3,8 +3,8 @@ import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
 import type { ISocketFactory } from 'kafkajs';
 import { Refusal } from '../domain/errors.ts';
-import { explainClosing, explainLogin, explainSocketError, needsTls, TLS_ALERT } from './diagnosis.ts';
 import type { Credentials } from './credentials.ts';
+import { explainClosing, explainLogin, explainSocketError, needsTls, TLS_ALERT } from './diagnosis.ts';
 
 type Versions = Record<number, { minVersion: number; maxVersion: number }>;
 type RequestQueue = { pending: unknown[]; scheduleCheckPendingRequests: (this: RequestQueue) => void };

@@ -72,6 +72,16 @@ export class BrokerAway extends Unreachable {
   }
 }
 
+/** The broker lacks the API, so nothing was sent. */
+export class NotOffered extends Denied {}
+
+/** For a call that answers item by item, where a missing API is then one more reason for an item to fail. */
+export const orNotOffered = <T>(call: Promise<T>, instead: (failure: Failure) => T | Promise<T>): Promise<T> =>
+  call.catch((error: unknown) => {
+    if (!(error instanceof NotOffered)) throw error;
+    return instead({ code: 'UNSUPPORTED_VERSION', message: error.message, transient: false });
+  });
+
 /** Kafka answered, but cannot serve the call just now. */
 export class NotReady extends Unreachable {}
 

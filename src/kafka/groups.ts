@@ -11,6 +11,7 @@ import {
 } from './apis/groups.ts';
 import { groupBy } from './batches.ts';
 import { failureOf, NotReady, type Outcome, throwIfFailed, whenReady } from './failure.ts';
+import { rightsOf } from './layout.ts';
 import { type Router, required } from './router.ts';
 import type { Send } from './session.ts';
 import { decode } from './wire/api.ts';
@@ -18,10 +19,16 @@ import type { Type, Value } from './wire/types.ts';
 
 type Protocol = Group['protocol'];
 type Member = Group['members'][number];
-type Described = Outcome & { groupId: string; groupState: string; protocolData?: string; members: Member[] };
+type Described = Outcome & {
+  groupId: string;
+  groupState: string;
+  protocolData?: string;
+  authorizedOperations: number;
+  members: Member[];
+};
 type Share = { topic: string; partitions: readonly number[] };
 
-const includeAuthorizedOperations = false;
+const includeAuthorizedOperations = true;
 
 const DESCRIBE: Record<Protocol, (send: Send, groupIds: string[]) => Promise<Described[]>> = {
   async classic(send, groupIds) {
@@ -85,6 +92,8 @@ function toGroup(group: Described, protocol: Protocol): Group {
     id: group.groupId,
     protocol: group.protocolData === 'stream' ? 'streams' : protocol,
     members: group.members,
+    // Whoever gets an answer may at least describe the group, so no bits at all means that none were worked out.
+    rights: group.authorizedOperations > 0 ? rightsOf(group.authorizedOperations) : undefined,
   };
 }
 

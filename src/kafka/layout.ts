@@ -17,7 +17,8 @@ const RIGHT_BITS: readonly (readonly [Right, number])[] = [
 
 const ABSENT = ['UNKNOWN_TOPIC_OR_PARTITION', 'TOPIC_AUTHORIZATION_FAILED', 'INVALID_TOPIC_EXCEPTION'];
 
-const rightsOf = (bits: number) => new Set(RIGHT_BITS.filter(([, bit]) => bits & (1 << bit)).map(([right]) => right));
+export const rightsOf = (bits: number) =>
+  new Set(RIGHT_BITS.filter(([, bit]) => bits & (1 << bit)).map(([right]) => right));
 
 export async function layout(router: Router, names?: readonly string[]): Promise<Layout> {
   const metadata = await router.metadata(names);

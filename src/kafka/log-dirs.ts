@@ -1,8 +1,8 @@
 import type { BrokerId, LogDir, TopicPartition } from '../domain/cluster.ts';
 import type { Answer } from '../domain/kafka.ts';
-import { DescribeLogDirs } from './apis/cluster.ts';
+import { ApiVersions, DescribeLogDirs } from './apis/cluster.ts';
 import { partitionNumbers } from './batches.ts';
-import { failureOf } from './failure.ts';
+import { failureOf, orNotOffered } from './failure.ts';
 import type { Router } from './router.ts';
 import type { Value } from './wire/types.ts';
 
@@ -17,8 +17,14 @@ export async function logDirs(
   const brokers = await router.brokers();
   const request = { topics: only ? partitionNumbers(only) : null };
   const answers = ids.map(async (id) => {
-    const answer = await brokers.ask(id, (send) => send(DescribeLogDirs, request));
-    return [id, answer.ok ? toAnswer(answer.value) : answer] as const;
+    const answer = await brokers.ask(id, (send) =>
+      orNotOffered(send(DescribeLogDirs, request).then(toAnswer), async (failure) => {
+        // Callers also take any answer here as a sign of life.
+        await send(ApiVersions, {});
+        return { ok: false, failure } as const;
+      }),
+    );
+    return [id, answer.ok ? answer.value : answer] as const;
   });
   return new Map(await Promise.all(answers));
 }

@@ -14,7 +14,8 @@ export async function requestToken(login: OAuthLogin): Promise<Token> {
   const client = { client_id: clientId };
   const service = `The token service at ${new URL(tokenUrl).host}`;
   const basic = Buffer.from(`${clientId}:${clientSecret}`).toString('base64');
-  const asTyped: oauth.ClientAuth = (_server, _client, _body, headers) => headers.set('authorization', `Basic ${basic}`);
+  const asTyped: oauth.ClientAuth = (_server, _client, _body, headers) =>
+    headers.set('authorization', `Basic ${basic}`);
 
   const response = await oauth
     .clientCredentialsGrantRequest(

@@ -1,7 +1,6 @@
-import { Denied } from '../domain/errors.ts';
 import { ApiVersions } from './apis/cluster.ts';
 import type { Connection } from './connection.ts';
-import { BrokerAway, failureOf, throwIfFailed } from './failure.ts';
+import { BrokerAway, failureOf, NotOffered, throwIfFailed } from './failure.ts';
 import { type Api, decode, encode } from './wire/api.ts';
 
 /** Sends a request in the newest version that both sides speak. */
@@ -35,9 +34,7 @@ export async function openSession(connection: Connection, address: string): Prom
     const { minVersion = 0, maxVersion = -1 } = offered[api.key] ?? {};
     const version = Math.min(newest, maxVersion);
     if (version < Math.max(oldest, minVersion)) {
-      throw new Denied(
-        `Kafka at ${address} does not offer ${api.name} in a version that Steward speaks. Steward supports Apache Kafka 3.5 to 4.4.`,
-      );
+      throw new NotOffered(`Kafka at ${address} does not offer ${api.name} as Apache Kafka 3.5 to 4.4 do`);
     }
     return exchange(api, request, version);
   };

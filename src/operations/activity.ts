@@ -1,7 +1,7 @@
 import { sum } from 'es-toolkit';
 import { partitionKey } from '../domain/cluster.ts';
 import { byPartition, type Log } from '../domain/log.ts';
-import { brokerResource, settingsOf, topicResource } from '../domain/seen.ts';
+import { brokerResource, settingsOf, topicResource, whyUnsized } from '../domain/seen.ts';
 import { hasPolicy } from '../domain/settings.ts';
 import { showTime } from '../domain/time.ts';
 import { lagOf, logsOf, type Reading, readingsOf, whatIsUnknown } from '../domain/usage.ts';
@@ -18,6 +18,7 @@ const AUTO_CREATE = 'auto.create.topics.enable';
 export type Activity = {
   topic: string;
   bytes: number;
+  unsized: boolean;
   compacted: boolean;
   logs: Log[];
   /** By the producers' clocks. Unknown where retention has left no record to ask. */
@@ -60,6 +61,7 @@ export async function gatherActivity(
       topic,
       logs,
       bytes: sum(seen.sizes.get(topic) ?? []),
+      unsized: whyUnsized(seen, topic) !== undefined,
       compacted: hasPolicy(settings?.['cleanup.policy']?.value, 'compact'),
       lastWrite: known.length > 0 ? Math.max(...known) : written.length > 0 ? 'unknown' : 'never',
       emptied: known.length < written.length,
@@ -87,14 +89,14 @@ export const WHAT_IS_UNSEEN =
 
 /** A row for each topic, and one more for each further group. */
 export function activityTable(activities: readonly Activity[], zone: string): string[][] {
-  const rows = activities.flatMap(({ topic, bytes: size, compacted, lastWrite, now, groups, unknown }) => {
+  const rows = activities.flatMap(({ topic, bytes: size, unsized, compacted, lastWrite, now, groups, unknown }) => {
     const [first = unknown === undefined ? 'none' : '?', ...more] = groups.map(
       ({ group, live, lag }) => `${group} (${live ? 'live' : 'stopped'}, lag ${lag.toLocaleString('en')})`,
     );
     const newest = typeof lastWrite === 'number' ? showTime(lastWrite, zone, 'short') : lastWrite;
     const state = unknown === undefined ? [newest, now] : ['?', '?'];
     return [
-      [topic, `${bytes(size)}${compacted ? ', compacted' : ''}`, ...state, first],
+      [topic, `${unsized ? '?' : bytes(size)}${compacted ? ', compacted' : ''}`, ...state, first],
       ...more.map((group) => ['', '', '', '', group]),
     ];
   });

@@ -17,7 +17,7 @@ export const config = change({
   fields: { topics, settings, grace },
 
   async gather(args, terms, { kafka }) {
-    const facts = await gatherTopics(kafka, args.topics, terms, { everySetting: true });
+    const facts = await gatherTopics(kafka, args.topics, terms, { everySetting: true, movesOptional: true });
     return gatherSettings(kafka, facts, new Map(facts.seen.focus.map((topic) => [topic, args.settings])), terms.now);
   },
 

@@ -46,7 +46,7 @@ export const create = change({
   async gather(args, terms, sources) {
     const shape = { ...args, settings: pickBy(args.settings ?? {}, (value) => value !== null) as Shape['settings'] };
     const focus = ({ topics }: Pick<Seen, 'topics'>) => (topics.has(args.topic) ? [args.topic] : []);
-    const seen = await observe(sources.kafka, { focus, everySetting: true });
+    const seen = await observe(sources.kafka, { focus, everySetting: true, movesOptional: true });
     return {
       seen,
       shape,

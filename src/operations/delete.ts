@@ -14,7 +14,7 @@ import {
   wasWrittenSince,
 } from './activity.ts';
 import { change } from './command.ts';
-import { checkKnown, checkTopicRight, checkUnprotected, checkUnread, sortOut } from './evidence.ts';
+import { checkKnown, checkTopicRight, checkUnprotected, checkUnread, sortOut, unseenWarnings } from './evidence.ts';
 import { grace, topics, unused } from './fields.ts';
 import { checkNotMoving, gatherTopics } from './moves.ts';
 import { protectedLeftOut } from './select.ts';
@@ -29,7 +29,7 @@ export const deleteTopics = change({
   defaults: { canary: 0, batch: ALL, parallel: ALL },
 
   async gather(args, terms, sources) {
-    const facts = await gatherTopics(sources.kafka, args.topics, terms);
+    const facts = await gatherTopics(sources.kafka, args.topics, terms, { movesOptional: true });
     const [activity, allowed] = await Promise.all([gatherActivity(sources, facts), sources.kafka.allowsDeletion()]);
     return { ...facts, ...activity, allowed };
   },
@@ -53,10 +53,11 @@ export const deleteTopics = change({
     });
     const tasks = chosen.map((activity) => deletion(activity, present(seen.topics.get(activity.topic)).id));
     const { going, rows } = sortOut({ tasks, findings, table: activityTable(chosen, policy.zone) }, terms);
-    const total = `That is ${bytes(sumBy(going, (task) => task.bytes))} in all, in ${list(going.map(({ name }) => name))}.`;
+    const size = activities.some(({ unsized }) => unsized) ? 'an unknown amount' : bytes(sumBy(going, (task) => task.bytes));
+    const total = `That is ${size} in all, in ${list(going.map(({ name }) => name))}.`;
     return {
       title: `Delete ${clip(args.topics.join(' '), 80)}${args.unused === undefined ? '' : `, if unused for ${duration(args.unused)}`}`,
-      findings: [...findings, ...protectedLeftOut(args.topics, seen.topics.keys(), terms)],
+      findings: [...findings, ...unseenWarnings(seen, seen.focus), ...protectedLeftOut(args.topics, seen.topics.keys(), terms)],
       table: rows,
       notes: [
         ...(going.length > 0 ? [total] : []),

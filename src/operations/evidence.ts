@@ -1,11 +1,11 @@
 import { partition } from 'es-toolkit';
 import type { Right } from '../domain/cluster.ts';
 import { Denied } from '../domain/errors.ts';
-import { blockedSubjects, blocker, type Finding, waive } from '../domain/findings.ts';
+import { blockedSubjects, blocker, type Finding, waive, warning } from '../domain/findings.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
 import type { Log } from '../domain/log.ts';
 import { isProtected, type Policy } from '../domain/policy.ts';
-import type { Seen } from '../domain/seen.ts';
+import { type Reader, type Seen, whyUnsized } from '../domain/seen.ts';
 import type { Evidence } from '../domain/usage.ts';
 import { count, list } from '../domain/wording.ts';
 import { cutsIn, type Erasure, groupsBehind } from '../steps/erasure.ts';
@@ -16,13 +16,13 @@ import { attempt, observeLogs, observeReaders, partitionsOf } from './observe.ts
 /** The logs are read last, and not before `pause` is over. */
 export async function gatherEvidence(
   kafka: KafkaReader,
-  { seen, rights }: MoveFacts,
+  { seen, rights, rightsUnknown }: MoveFacts,
   topics: readonly string[],
   pause?: Promise<unknown>,
 ): Promise<Evidence & Required<Pick<Evidence, 'logs' | 'readers'>>> {
   const listed = attempt(() => {
     if (rights.has('describe')) return observeReaders(kafka);
-    throw new Denied("without Describe on the cluster, Kafka hides groups from Steward's account");
+    throw new Denied(rightsUnknown ?? "without Describe on the cluster, Kafka hides groups from Steward's account");
   });
   const [readers] = await Promise.all([listed, pause]);
   return { seen, readers, logs: await observeLogs(kafka, partitionsOf(seen, topics)) };
@@ -38,8 +38,24 @@ export const checkUnprotected = (policy: Policy, topic: string): Finding[] =>
 
 export function checkTopicRight(seen: Seen, topic: string, right: Right): Finding[] {
   if (seen.topics.get(topic)?.rights.has(right)) return [];
+  return [lacking(topic, right, 'this topic')];
+}
+
+export const checkGroupRight = ({ id, rights }: Reader, topic: string, right: Right): Finding[] =>
+  rights?.has(right) === false ? [lacking(topic, right, `group ${id}`)] : [];
+
+function lacking(topic: string, right: Right, resource: string): Finding {
   const name = right.replace(/^./, (first) => first.toUpperCase());
-  return [blocker('permission', topic, `Steward's account lacks ${name} on this topic. Grant it, and ask again.`)];
+  return blocker('permission', topic, `Steward's account lacks ${name} on ${resource}. Grant it, and ask again.`);
+}
+
+/** What the card would otherwise seem to vouch for, though no check of a deletion rests on it. */
+export function unseenWarnings(seen: Seen, topics: readonly string[]): Finding[] {
+  const unsized = topics.map((topic) => whyUnsized(seen, topic)).find(Boolean);
+  return [
+    ...(seen.movesUnknown ? [warning('not-checked', undefined, `Running moves cannot be seen. ${seen.movesUnknown}`)] : []),
+    ...(unsized ? [warning('not-checked', undefined, `Sizes cannot be read, and count as nothing: ${unsized}`)] : []),
+  ];
 }
 
 export function checkUnread(topic: string, groups: readonly { group: string; unread: number }[]): Finding[] {

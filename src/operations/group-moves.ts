@@ -11,7 +11,7 @@ import type { Task } from '../steps/plan.ts';
 import { COMMITS_SHOW_MS, type SetOffsets, whyOutOfRange } from '../steps/set-offsets.ts';
 import { SAMPLE_MS } from './activity.ts';
 import type { Draft, Sources } from './command.ts';
-import { checkKnown, checkTopicRight, gatherEvidence } from './evidence.ts';
+import { checkGroupRight, checkKnown, checkTopicRight, gatherEvidence } from './evidence.ts';
 import { type MoveFacts, taskFor, untouched } from './moves.ts';
 
 export type GroupFacts = Evidence & { group: Reader; committing: boolean };
@@ -56,6 +56,7 @@ export function planGroupMoves(facts: GroupFacts, destinations: readonly Destina
       ...checkStopped(facts, topic),
       ...earlier,
       ...checkTopicRight(seen, topic, 'read'),
+      ...offsets.flatMap(({ to }) => checkGroupRight(group, topic, to === null ? 'delete' : 'read')),
       ...checkKnown(
         topic,
         whatIsUnknown(

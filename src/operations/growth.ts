@@ -8,6 +8,7 @@ import { hasPolicy } from '../domain/settings.ts';
 import { list, named, percent } from '../domain/wording.ts';
 import type { Step } from '../steps/kinds.ts';
 import type { Task } from '../steps/plan.ts';
+import { checkGroupRight, checkTopicRight } from './evidence.ts';
 
 type Readers = Answer<readonly Reader[]> | undefined;
 
@@ -42,6 +43,12 @@ export function checkGrowth(
   if (uniq(replicasOf(seen, topic).map(({ length }) => length)).length > 1) {
     return only('uneven-replicas', 'its partitions differ in replica count. Scale its replicas first.');
   }
+
+  // Stopped groups will be given offsets on the new partitions, and by then there is no way back.
+  const [denied] = readers.value
+    .filter((group) => group.members.length === 0 && group.protocol !== 'share' && reads(group, topic))
+    .flatMap((group) => [...checkGroupRight(group, topic, 'read'), ...checkTopicRight(seen, topic, 'read')]);
+  if (denied) return [denied];
 
   const compacted = hasPolicy(settings['cleanup.policy']?.value, 'compact');
   const stranded = 'it is compacted: a key that changes partition leaves its old value behind for ever.';

@@ -14,11 +14,12 @@ import { copyBytesOf, type Task } from '../steps/plan.ts';
 import { coursesOf, type Reassign } from '../steps/reassign.ts';
 import type { Draft, Terms } from './command.ts';
 import { deadBrokerWarnings, rackWarnings, sharedRateWarnings } from './move-warnings.ts';
-import { observe } from './observe.ts';
+import { observe, type Scope, unlessDenied } from './observe.ts';
 import { type Choice, selectTopics } from './select.ts';
 import type { Survey } from './survey.ts';
 
-export type MoveFacts = { seen: Seen; rights: ReadonlySet<Right> };
+/** Where Kafka will not tell the rights on the cluster, there are none, and `rightsUnknown` says why. */
+export type MoveFacts = { seen: Seen; rights: ReadonlySet<Right>; rightsUnknown?: string };
 
 /** Where one topic's replicas should go. */
 export type Placed = Pick<Reassign, 'topic' | 'from' | 'to'> & {
@@ -27,15 +28,22 @@ export type Placed = Pick<Reassign, 'topic' | 'from' | 'to'> & {
   unseat?: (leader: BrokerId) => boolean;
 };
 
-export async function gatherTopics(
+export async function gatherFacts(kafka: KafkaReader, scope: Scope) {
+  const [seen, rights] = await Promise.all([
+    observe(kafka, scope),
+    unlessDenied(kafka.clusterRights(), scope.movesOptional),
+  ]);
+  return { seen, rights: rights.value ?? new Set<Right>(), rightsUnknown: rights.denied };
+}
+
+export function gatherTopics(
   kafka: KafkaReader,
   patterns: readonly string[],
   terms: Choice,
-  scope: { everySetting?: boolean } = {},
+  scope: Pick<Scope, 'everySetting' | 'movesOptional'> = {},
 ) {
   const focus = (layout: Layout) => selectTopics(patterns, layout.topics.keys(), terms);
-  const [seen, rights] = await Promise.all([observe(kafka, { focus, ...scope }), kafka.clusterRights()]);
-  return { seen, rights };
+  return gatherFacts(kafka, { focus, ...scope });
 }
 
 /** For a change that names the replicas which are missing, and so leaves no choice of what to copy. */

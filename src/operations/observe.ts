@@ -9,7 +9,7 @@ import { THROTTLE_KEYS } from '../domain/throttle.ts';
 
 const TOPIC_KEYS = ['min.insync.replicas', 'cleanup.policy', ...THROTTLE_KEYS.topic];
 
-type Scope = {
+export type Scope = {
   /** Without it, the whole cluster. */
   topics?: readonly string[];
   /** The topics whose settings matter; without it, all that are in scope. */
@@ -17,11 +17,16 @@ type Scope = {
   everySetting?: boolean;
   /** Topic settings to read besides the usual ones. */
   settings?: readonly string[];
+  /** Go on where Kafka will not list moves. Otherwise that ends the command, with the broker's words. */
+  movesOptional?: boolean;
 };
 
 /** Two rounds of requests, however many topics there are. */
 export async function observe(kafka: KafkaReader, scope: Scope = {}): Promise<Seen & { focus: readonly string[] }> {
-  const [layout, moves] = await Promise.all([kafka.layout(scope.topics), kafka.moves()]);
+  const [layout, moves] = await Promise.all([
+    kafka.layout(scope.topics),
+    unlessDenied(kafka.moves(), scope.movesOptional),
+  ]);
   const focus = scope.focus?.(layout) ?? [...layout.topics.keys()];
   const brokers = layout.brokers.map(({ id }) => id);
   const read = async (resources: Resource[], keys?: string[]) =>
@@ -37,7 +42,8 @@ export async function observe(kafka: KafkaReader, scope: Scope = {}): Promise<Se
     focus,
     logDirs,
     sizes: sizesIn({ ...layout, logDirs }),
-    moves: byTopic(moves),
+    moves: byTopic(moves.value ?? []),
+    movesUnknown: moves.denied,
     settings: new Map([...topicSettings, ...brokerSettings]),
   };
 }
@@ -74,6 +80,19 @@ export async function observeLogs(kafka: KafkaReader, partitions: readonly Topic
     }),
   );
 }
+
+/** For a call that some services lack or forbid. An outage still fails it, since that will pass. */
+export const unlessDenied = <T>(
+  read: Promise<T>,
+  optional: boolean | undefined,
+): Promise<{ value?: T; denied?: string }> =>
+  read.then(
+    (value) => ({ value }),
+    (error: unknown) => {
+      if (optional && error instanceof Denied) return { denied: error.message };
+      throw error;
+    },
+  );
 
 /** For evidence whose absence is itself an answer, rather than the end of the whole command or pass. */
 export async function attempt<T>(read: () => Promise<T>): Promise<Answer<T>> {

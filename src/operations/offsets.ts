@@ -27,7 +27,7 @@ export const offsets = change({
   async gather(args, terms, sources) {
     const { kafka } = sources;
     const point = readPoint('to', args.to, { earliest: 'start', latest: 'end' }, terms);
-    const facts = await gatherTopics(kafka, args.topics, terms);
+    const facts = await gatherTopics(kafka, args.topics, terms, { movesOptional: true });
     const found = await gatherGroup(sources, facts, args.group, facts.seen.focus);
     // A glob means the group's own topics. Only a name gives it a new one.
     const chosen = facts.seen.focus.filter(

@@ -30,7 +30,7 @@ export const purge = change({
 
   async gather(args, terms, { kafka }) {
     const point = readPoint('before', args.before, { all: 'end' }, terms);
-    const facts = await gatherTopics(kafka, args.topics, terms);
+    const facts = await gatherTopics(kafka, args.topics, terms, { movesOptional: true });
     const evidence = await gatherEvidence(kafka, facts, facts.seen.focus);
     const offsets = await locate(kafka, evidence.logs, point);
     return { ...evidence, ...facts, logs: located(evidence.logs, offsets), point, offsets };

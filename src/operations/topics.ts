@@ -58,7 +58,7 @@ async function listTopics(wanted: readonly string[] | undefined, looking: Lookin
 
 async function listUnused(wanted: readonly string[], unusedMs: number, looking: Looking): Promise<View> {
   const { kafka, policy } = await looking.cluster();
-  const facts = await gatherTopics(kafka, wanted, { policy });
+  const facts = await gatherTopics(kafka, wanted, { policy }, { movesOptional: true });
   const { activities } = await gatherActivity({ kafka, wait: looking.wait }, facts);
   const unknown = activities.filter((activity) => activity.unknown !== undefined);
   const found = activities.filter(

@@ -4,12 +4,11 @@ import { blocker, warning } from '../domain/findings.ts';
 import { hasEnded } from '../domain/job.ts';
 import type { Seen } from '../domain/seen.ts';
 import { isThrottling } from '../steps/configure.ts';
-import { type Task, whyIrreversible } from '../steps/plan.ts';
+import { needsMoves, type Task, whyIrreversible } from '../steps/plan.ts';
 import { change, type Draft, type Sources, type Terms } from './command.ts';
 import { grace, job } from './fields.ts';
 import { gatherGroup, planGroupMoves } from './group-moves.ts';
-import type { MoveFacts } from './moves.ts';
-import { observe } from './observe.ts';
+import { gatherFacts, type MoveFacts } from './moves.ts';
 import { checkExclusions, isWanted } from './select.ts';
 import { gatherSettings, planSettings } from './setting-changes.ts';
 import { planMovesBack } from './undo-moves.ts';
@@ -45,13 +44,15 @@ export const undo = change({
 
     const wanted = started.filter(({ name }) => isWanted(name, terms));
     const topics = wanted.flatMap((task) => task.topics.map(({ name }) => name));
-    const [seen, rights] = await Promise.all([
-      observe(kafka, { focus: () => topics, everySetting: true }),
-      kafka.clusterRights(),
-    ]);
+    const facts = await gatherFacts(kafka, {
+      focus: () => topics,
+      everySetting: true,
+      movesOptional: !needsMoves(started),
+    });
+    const { seen } = facts;
     const gone = wanted.filter((task) => !isStillThere(seen, task));
     const tasks = wanted.filter((task) => isStillThere(seen, task));
-    return { seen, job, lasting, gone, wayBack: await gatherWayBack({ seen, rights }, tasks, terms, sources) };
+    return { seen, job, lasting, gone, wayBack: await gatherWayBack(facts, tasks, terms, sources) };
   },
 
   plan({ job, lasting, gone, wayBack }) {

@@ -7,6 +7,7 @@ import { entryKey, THROTTLE_KEYS } from '../domain/throttle.ts';
 import { type Configure, checkInUse } from '../steps/configure.ts';
 import type { Task } from '../steps/plan.ts';
 import { change } from './command.ts';
+import { checkTopicRight } from './evidence.ts';
 import { checkClusterRights, taskFor } from './moves.ts';
 import { observe } from './observe.ts';
 import { checkExclusions, isWanted } from './select.ts';
@@ -35,7 +36,11 @@ export const unthrottle = change({
       if (!step) findings.push(blocker('no-evidence', name, 'its settings cannot be read, so it may keep a throttle.'));
       if (!step || Object.keys(step.to).length === 0) return;
       findings.push(...checkInUse(step, seen, name));
-      if (resource.type === 'broker') findings.push(...checkClusterRights(rights, name, ['alterConfigs']));
+      findings.push(
+        ...(resource.type === 'broker'
+          ? checkClusterRights(rights, name, ['alterConfigs'])
+          : checkTopicRight(seen, name, 'alterConfigs')),
+      );
       tasks.push(
         resource.type === 'topic' ? taskFor(seen, name, [step]) : { name, topics: [], bytes: 0, steps: [step] },
       );

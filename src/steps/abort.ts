@@ -30,5 +30,6 @@ export const abort: StepKind<Abort> = {
     return { state: 'done', note: at('to').length > 0 ? `${partitionsNamed(at('to'))} had already moved` : undefined };
   },
   describe: ({ moves }) => `cancel ${count(moves.length, 'move')}`,
+  needs: () => ({ moves: true }),
   irreversible: () => 'What a cancelled move has copied so far is thrown away.',
 };

@@ -40,5 +40,6 @@ export const addPartitions: StepKind<AddPartitions> = {
     return send([{ kind: 'addPartitions', item: { topic, count: to.length, added } }], turn);
   },
   describe: ({ from, added }) => `partitions ${from.length} → ${from.length + added.length}`,
+  needs: () => ({ moves: true }),
   irreversible: () => 'Kafka cannot remove partitions once they are added.',
 };

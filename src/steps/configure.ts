@@ -71,7 +71,8 @@ export const configure: StepKind<Configure> = {
   },
   describe: ({ from, to }) => list(Object.keys(to).map((key) => `${key} ${shown(from[key])} → ${shown(to[key])}`)),
   objection,
-  needs: ({ to, assumes, erases }) => ({
+  needs: ({ resource, to, assumes, erases }) => ({
+    moves: isThrottling({ resource, to }),
     settings: Object.keys({ ...to, ...assumes }),
     readers: Boolean(erases),
     logs: Boolean(erases),
@@ -88,7 +89,7 @@ export const configure: StepKind<Configure> = {
   },
 };
 
-export const isThrottling = ({ resource, to }: Configure): boolean =>
+export const isThrottling = ({ resource, to }: Pick<Configure, 'resource' | 'to'>): boolean =>
   THROTTLE_KEYS[resource.type].some((key) => key in to);
 
 export function checkInUse(

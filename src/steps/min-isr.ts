@@ -16,12 +16,17 @@ export function checkEnoughReplicas(topic: string, replicas: number, least: numb
 export function checkMinIsr(seen: Seen, topic: string, settings: Settings, to: Values): Finding[] {
   if (!('min.insync.replicas' in to)) return [];
   const least = Number(effective(settings, to, 'min.insync.replicas') ?? 1);
+  const raised = least > Number(settings['min.insync.replicas']?.value);
+  // A moving partition lists more replicas than it will keep.
+  if (raised && seen.movesUnknown) {
+    return [blocker('no-evidence', topic, `a move may be lowering its replica count. ${seen.movesUnknown}`)];
+  }
   const fewest = Math.min(
     ...[...replicasOf(seen, topic), ...replicasOf(seen, topic, 'to')].map(({ length }) => length),
   );
   const thin =
     seen.topics.get(topic)?.partitions.flatMap(({ isr }, partition) => (isr.length < least ? partition : [])) ?? [];
   const message = `with fewer than ${least} replicas in sync, ${partitionsNamed(thin)} would stop taking acks=all writes.`;
-  const stops = fewest >= least && thin.length > 0 && least > Number(settings['min.insync.replicas']?.value);
+  const stops = fewest >= least && thin.length > 0 && raised;
   return [...checkEnoughReplicas(topic, fewest, least), ...(stops ? [blocker('lagging', topic, message)] : [])];
 }

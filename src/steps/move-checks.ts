@@ -4,7 +4,7 @@ import { isCordoned, type Room, roomOn } from '../domain/disk.ts';
 import { blocker, type Finding, warning } from '../domain/findings.ts';
 import { type Course, isReorder } from '../domain/flight.ts';
 import type { Answer } from '../domain/kafka.ts';
-import { dirsOf, isLive, partitionBytes, resourceKey, type Seen, topicResource } from '../domain/seen.ts';
+import { dirsOf, isLive, partitionBytes, resourceKey, type Seen, topicResource, whyNoDirs } from '../domain/seen.ts';
 import { agree, bytes, count, named, partitionsNamed, percent } from '../domain/wording.ts';
 
 /** One topic's moves. The same checks judge them for the plan, and again before each wave. */
@@ -164,7 +164,8 @@ function checkDisks(moves: Moves): Finding[] {
     ...targets.filter(({ room }) => !room).map(({ broker }) => broker),
   ]);
   if (unknown.length > 0) {
-    const message = `${named('broker', unknown)} did not report sizes and free space, so disk headroom cannot be checked.`;
+    const why = whyNoDirs(seen, unknown);
+    const message = `${named('broker', unknown)} did not report sizes and free space${why ? ` (${why})` : ''}, so disk headroom cannot be checked.`;
     return [blocker('disk-unknown', topic, message)];
   }
 

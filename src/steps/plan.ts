@@ -97,3 +97,7 @@ export function receiversOf(tasks: readonly Task[]): BrokerId[] {
           : [];
   return uniq(tasks.flatMap(({ steps }) => uniq(steps.flatMap(receivers))));
 }
+
+/** Whether they cannot be judged without Kafka's list of moves. */
+export const needsMoves = (tasks: readonly Task[]): boolean =>
+  tasks.some(({ steps }) => steps.some((step) => kindOf(step).needs?.(step).moves));

@@ -106,6 +106,8 @@ export const reassign: StepKind<Reassign> = {
     return copies > 0 ? `move ${count(copies, 'replica')}` : `reorder ${count(courses.length, 'partition')}`;
   },
 
+  needs: () => ({ moves: true }),
+
   inverse(step, seen) {
     const from = replicasOf(seen, step.topic);
     return { ...step, from, to: from.map((today, partition) => step.from[partition] ?? today) };

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { partitionKey } from '../domain/cluster.ts';
 import { higher, type Log } from '../domain/log.ts';
-import { partitionBytes } from '../domain/seen.ts';
+import { partitionBytes, whyUnsized } from '../domain/seen.ts';
 import { limitOf } from '../domain/settings.ts';
 import { type Evidence, logsOf, whatIsUnknown } from '../domain/usage.ts';
 
@@ -23,7 +23,8 @@ export function firstKept({ seen, expiries }: Evidence, keeps: Retention, log: L
 
 export function whyReachIsUnknown(evidence: Evidence, topic: string, keeps: Retention): string | undefined {
   const silent = logsOf(evidence, topic).find((log) => firstKept(evidence, keeps, log) === undefined);
+  const why = silent && whyUnsized(evidence.seen, topic);
   return (
-    whatIsUnknown(evidence, topic) ?? (silent && `the size or the age of partition ${silent.partition} cannot be read`)
+    whatIsUnknown(evidence, topic) ?? (silent && `the size or the age of partition ${silent.partition} cannot be read${why ? ` (${why})` : ''}`)
   );
 }

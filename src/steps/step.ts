@@ -65,7 +65,7 @@ export type StepKind<Step> = {
   /** What has happened since the plan that its approver would not have allowed. Asked all through the grace period. */
   objection?(step: Step, evidence: Evidence): string | undefined;
   /** What a pass must read for it, beyond layout and sizes. */
-  needs?(step: Step): { readers?: boolean; logs?: boolean; settings?: readonly string[] };
+  needs?(step: Step): { moves?: boolean; readers?: boolean; logs?: boolean; settings?: readonly string[] };
   verb?: 'create' | 'delete' | 'purge';
 };
 

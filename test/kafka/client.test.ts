@@ -63,6 +63,34 @@ describe('finding brokers', () => {
     expect((await kafka.layout()).brokers).toEqual([{ id: 1 }]);
   });
 
+  it('fails each item of a call whose API is missing', async () => {
+    const missing = ['AlterPartitionReassignments', 'DescribeLogDirs', 'DescribeConfigs', 'CreateTopics'];
+    const broker = await scriptedBroker({}, Object.fromEntries(missing.map((name) => [name, -1])));
+    const kafka = connect(broker);
+    const answers = [
+      ...(await kafka.reassign([MOVE])),
+      ...(await kafka.logDirs([1])).values(),
+      ...(await kafka.settings([{ type: 'topic', name: 't' }])),
+      ...(await kafka.wouldCreate([{ topic: 't', assignment: [[1]], settings: {} }])),
+    ];
+    expect(answers.map(({ failure }) => failure)).toEqual(
+      missing.map((name) => ({
+        code: 'UNSUPPORTED_VERSION',
+        message: expect.stringContaining(name),
+        transient: false,
+      })),
+    );
+  });
+
+  it.each([
+    [31, 'CLUSTER_AUTHORIZATION_FAILED'],
+    [44, 'POLICY_VIOLATION'],
+  ])("keeps the broker's words when it refuses to list moves with error %i", async (errorCode, code) => {
+    const ListPartitionReassignments = () => ({ errorCode, errorMessage: 'Not on this plan' });
+    const kafka = connect(await scriptedBroker({ ListPartitionReassignments }));
+    await expect(kafka.moves()).rejects.toMatchObject(named('Denied', `Not on this plan (${code})`));
+  });
+
   it('holds no timer while idle, and lets the process end once closed', async () => {
     const { address } = await scriptedBroker();
     const program = `

@@ -1,5 +1,5 @@
 import { maxBy } from 'es-toolkit';
-import { Unreachable } from '../../src/domain/errors.ts';
+import { Denied, Unreachable } from '../../src/domain/errors.ts';
 import type { Kafka } from '../../src/domain/kafka.ts';
 import type { ModelCluster } from './cluster.ts';
 
@@ -31,6 +31,9 @@ export type ModelOptions = {
   /** The error with which Kafka refuses one item of a write, if it does. */
   refuse?: (call: string, item) => string | undefined;
   rights?: (topic?: string) => string[] | undefined;
+  groupRights?: (group: string) => string[];
+  /** The reads that this service lacks or forbids, each with its message. */
+  denies?: { moves?: string; logDirs?: string; clusterRights?: string; groups?: string };
 };
 
 /** The model behind Steward's own port. `options` can be changed while it runs. */
@@ -39,6 +42,13 @@ export function connectModel(cluster: ModelCluster, options: ModelOptions = {}):
   const rightsOf = (topic?) => new Set(options.rights?.(topic) ?? RIGHTS);
   const needController = () => {
     if (!cluster.controllerUp) throw new Unreachable("Kafka's controller did not answer.");
+  };
+  const needAllowed = (call) => {
+    if (options.denies?.[call]) throw new Denied(options.denies[call]);
+  };
+  const dirsOn = (id, only) => {
+    const [answer, message] = [logDirs(cluster, id, only), options.denies?.logDirs];
+    return answer.ok && message ? { ok: false, failure: { ...failure('POLICY_VIOLATION'), message } } : answer;
   };
   const write = (call, apply) => async (items) => {
     if (items.length > 0) needController();
@@ -68,6 +78,7 @@ export function connectModel(cluster: ModelCluster, options: ModelOptions = {}):
     },
 
     async moves() {
+      needAllowed('moves');
       needController();
       return [...cluster.partitions()]
         .filter(([, state]) => cluster.isMoving(state))
@@ -80,14 +91,24 @@ export function connectModel(cluster: ModelCluster, options: ModelOptions = {}):
         }));
     },
 
-    logDirs: async (ids, only) => new Map(ids.map((id) => [id, logDirs(cluster, id, only)])),
+    logDirs: async (ids, only) => new Map(ids.map((id) => [id, dirsOn(id, only)])),
 
     settings: async (resources, keys) => resources.map((resource) => settingsOf(cluster, view(), resource, keys)),
 
-    clusterRights: async () => rightsOf(),
+    async clusterRights() {
+      needAllowed('clusterRights');
+      return rightsOf();
+    },
 
-    groups: async () =>
-      [...cluster.groups].map(([id, { protocol = 'classic', members = [] }]) => ({ id, protocol, members })),
+    async groups() {
+      needAllowed('groups');
+      return [...cluster.groups].map(([id, { protocol = 'classic', members = [] }]) => ({
+        id,
+        protocol,
+        members,
+        rights: new Set(options.groupRights?.(id) ?? RIGHTS),
+      }));
+    },
 
     committed: async (ids) => new Map(ids.map((id) => [id, cluster.groups.get(id)?.committed ?? []])),
 

@@ -42,6 +42,7 @@ describe('groups', () => {
     consumer: ['ConsoleConsumer', propertyFlag, 'group.protocol=consumer'],
     ...(!isKafka3 && { share: ['ConsoleShareConsumer'] }),
   };
+  const rights = expect.toSatisfy((granted) => granted.has('read') && granted.has('delete'));
   const find = async (id) => (await kafka.groups()).find((group) => group.id === id);
 
   it("shows each protocol's live members, and commits only for a group that has stopped", async () => {
@@ -55,7 +56,7 @@ describe('groups', () => {
     for (const protocol of Object.keys(readers)) {
       const id = `live-${protocol}`;
       await eventually(async () =>
-        expect(await find(id)).toEqual({ id, protocol, members: [new Map([[topic, [0, 1]]])] }),
+        expect(await find(id)).toEqual({ id, protocol, members: [new Map([[topic, [0, 1]]])], rights }),
       );
     }
     if (!isKafka3) {
@@ -85,7 +86,7 @@ describe('groups', () => {
     expect(await kafka.committed([...groups, 'never-seen'])).toEqual(
       new Map([...groups.map((group) => [group, offsets]), ['never-seen', []]]),
     );
-    expect(await find('stopped-a')).toEqual({ id: 'stopped-a', protocol: 'classic', members: [] });
+    expect(await find('stopped-a')).toEqual({ id: 'stopped-a', protocol: 'classic', members: [], rights });
     expect(await kafka.commit([{ group: 'stopped-a', topic, partition: 9, offset: '1' }])).toMatchObject([
       { failure: { code: 'UNKNOWN_TOPIC_OR_PARTITION' } },
     ]);
