@@ -1,10 +1,10 @@
 import { defineConfig } from 'vitest/config';
 
 /** One Kafka cluster, shared by every file of the folder, one file at a time. */
-const onRealKafka = (name: string, groupOrder: number) => ({
+const onRealKafka = (name: string, groupOrder: number, ...more: string[]) => ({
   test: {
     name,
-    include: [`test/${name}/**/*.test.ts`],
+    include: [`test/${name}/**/*.test.ts`, ...more],
     isolate: false,
     fileParallelism: false,
     sequence: { groupOrder },
@@ -17,10 +17,16 @@ export default defineConfig({
   test: {
     projects: [
       {
-        test: { name: 'quick', include: ['test/**/*.test.ts'], exclude: ['test/{real,slow}/**'], testTimeout: 60_000 },
+        test: {
+          name: 'quick',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/{real,slow,versions}/**'],
+          testTimeout: 60_000,
+        },
       },
       onRealKafka('real', 1),
       onRealKafka('slow', 2),
+      onRealKafka('versions', 3, 'test/real/{contract,logins,secure}.test.ts'),
     ],
   },
 });

@@ -12,10 +12,15 @@ export function loginOf(name: string, { tls, sasl, commandConfig }: ClusterEntry
 }
 
 /** The cluster that a client.properties is for. It is never guessed, since another would be sent the password. */
-export function whoseLogin(entries: readonly [string, ClusterEntry][], brokers: readonly string[] = [], path: string) {
-  const named = entries.filter(([, entry]) => entry.brokers.some((broker) => brokers.includes(broker)));
-  const [only, another] = named.length > 0 ? named : entries;
-  if (!another) return only?.[1];
+export function whoseLogin(
+  entries: readonly [string, ClusterEntry][],
+  brokers: readonly string[] | undefined,
+  path: string,
+) {
+  const [only, another] = entries.filter(([, entry]) =>
+    entry.brokers.some((broker) => brokers?.includes(broker) ?? true),
+  );
+  if (entries.length === 0 || (only && !another)) return only?.[1];
   throw new Refusal(
     `Say which cluster ${path} is for: pass --bootstrap-server, or name it as commandConfig in that cluster's entry.`,
   );

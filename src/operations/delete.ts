@@ -53,11 +53,17 @@ export const deleteTopics = change({
     });
     const tasks = chosen.map((activity) => deletion(activity, present(seen.topics.get(activity.topic)).id));
     const { going, rows } = sortOut({ tasks, findings, table: activityTable(chosen, policy.zone) }, terms);
-    const size = activities.some(({ unsized }) => unsized) ? 'an unknown amount' : bytes(sumBy(going, (task) => task.bytes));
+    const size = activities.some(({ unsized }) => unsized)
+      ? 'an unknown amount'
+      : bytes(sumBy(going, (task) => task.bytes));
     const total = `That is ${size} in all, in ${list(going.map(({ name }) => name))}.`;
     return {
       title: `Delete ${clip(args.topics.join(' '), 80)}${args.unused === undefined ? '' : `, if unused for ${duration(args.unused)}`}`,
-      findings: [...findings, ...unseenWarnings(seen, seen.focus), ...protectedLeftOut(args.topics, seen.topics.keys(), terms)],
+      findings: [
+        ...findings,
+        ...unseenWarnings(seen, seen.focus),
+        ...protectedLeftOut(args.topics, seen.topics.keys(), terms),
+      ],
       table: rows,
       notes: [
         ...(going.length > 0 ? [total] : []),

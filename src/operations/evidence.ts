@@ -53,7 +53,9 @@ function lacking(topic: string, right: Right, resource: string): Finding {
 export function unseenWarnings(seen: Seen, topics: readonly string[]): Finding[] {
   const unsized = topics.map((topic) => whyUnsized(seen, topic)).find(Boolean);
   return [
-    ...(seen.movesUnknown ? [warning('not-checked', undefined, `Running moves cannot be seen. ${seen.movesUnknown}`)] : []),
+    ...(seen.movesUnknown
+      ? [warning('not-checked', undefined, `Running moves cannot be seen. ${seen.movesUnknown}`)]
+      : []),
     ...(unsized ? [warning('not-checked', undefined, `Sizes cannot be read, and count as nothing: ${unsized}`)] : []),
   ];
 }

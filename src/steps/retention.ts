@@ -25,6 +25,7 @@ export function whyReachIsUnknown(evidence: Evidence, topic: string, keeps: Rete
   const silent = logsOf(evidence, topic).find((log) => firstKept(evidence, keeps, log) === undefined);
   const why = silent && whyUnsized(evidence.seen, topic);
   return (
-    whatIsUnknown(evidence, topic) ?? (silent && `the size or the age of partition ${silent.partition} cannot be read${why ? ` (${why})` : ''}`)
+    whatIsUnknown(evidence, topic) ??
+    (silent && `the size or the age of partition ${silent.partition} cannot be read${why ? ` (${why})` : ''}`)
   );
 }

@@ -2,8 +2,29 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { mapValues } from 'es-toolkit';
 import { onTestFinished } from 'vitest';
-import { decode, encode } from '../../src/kafka/wire/api.ts';
-import { APIS } from './apis.ts';
+import { api, decode, encode } from '../../src/kafka/wire/api.ts';
+import { array, bytes, int16, int64, nullable, string } from '../../src/kafka/wire/types.ts';
+import { APIS as OURS } from './apis.ts';
+
+/** kafkajs sends these two itself. */
+const login = { versions: [1, 1], flexibleSince: 2 };
+const APIS = [
+  ...OURS,
+  api({
+    ...login,
+    name: 'SaslHandshake',
+    key: 17,
+    request: { mechanism: string },
+    response: { errorCode: int16, mechanisms: array(string) },
+  }),
+  api({
+    ...login,
+    name: 'SaslAuthenticate',
+    key: 36,
+    request: { authBytes: bytes },
+    response: { errorCode: int16, errorMessage: nullable(string), authBytes: bytes, sessionLifetimeMs: int64 },
+  }),
+];
 
 const ZERO = { bool: false, int64: 0n, string: '', uuid: 'A'.repeat(22), bytes: Buffer.alloc(0) };
 

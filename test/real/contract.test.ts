@@ -37,10 +37,13 @@ describe('the contract', () => {
 describe('groups', () => {
   const isKafka3 = KAFKA_VERSION.startsWith('3.');
   const propertyFlag = isKafka3 ? '--consumer-property' : '--command-property';
+  const isOldest = KAFKA_VERSION.startsWith('3.5.');
+  const tools = isOldest ? 'kafka.tools' : 'org.apache.kafka.tools.consumer';
+  const consumer = `${tools}.ConsoleConsumer`;
   const readers = {
-    classic: ['ConsoleConsumer', propertyFlag, 'group.protocol=classic'],
-    consumer: ['ConsoleConsumer', propertyFlag, 'group.protocol=consumer'],
-    ...(!isKafka3 && { share: ['ConsoleShareConsumer'] }),
+    classic: [consumer, propertyFlag, 'group.protocol=classic'],
+    ...(!isOldest && { consumer: [consumer, propertyFlag, 'group.protocol=consumer'] }),
+    ...(!isKafka3 && { share: [`${tools}.ConsoleShareConsumer`] }),
   };
   const rights = expect.toSatisfy((granted) => granted.has('read') && granted.has('delete'));
   const find = async (id) => (await kafka.groups()).find((group) => group.id === id);
@@ -49,7 +52,7 @@ describe('groups', () => {
     const topic = await create('groups-read', [[1], [2]]);
     const running = Object.entries(readers).map(([protocol, [tool, ...args]]) => {
       const common = ['--bootstrap-server', cluster.bootstrap.join(), '--topic', topic, '--group', `live-${protocol}`];
-      return cluster.spawnTool(`org.apache.kafka.tools.consumer.${tool}`, [...common, ...args]);
+      return cluster.spawnTool(tool, [...common, ...args]);
     });
     onTestFinished(() => Promise.all(running.map((reader) => reader.end())));
 
@@ -65,8 +68,10 @@ describe('groups', () => {
       const traffic = await startTraffic(cluster.bootstrap, [topic], 20_000);
       await eventually(async () => expect(await starts()).toMatchObject([{ topic }, { topic }])).finally(traffic.stop);
     }
-    const commits = ['live-classic', 'live-consumer'].map((group) => ({ group, topic, partition: 0, offset: '0' }));
-    expect(await kafka.commit(commits)).toMatchObject(Array(2).fill({ failure: { code: 'UNKNOWN_MEMBER_ID' } }));
+    const commits = Object.keys(readers).flatMap((protocol) =>
+      protocol === 'share' ? [] : { group: `live-${protocol}`, topic, partition: 0, offset: '0' },
+    );
+    expect(await kafka.commit(commits)).toMatchObject(commits.map(() => ({ failure: { code: 'UNKNOWN_MEMBER_ID' } })));
 
     await Promise.all(running.map((reader) => reader.end('SIGTERM')));
     for (const { group } of commits) await eventually(async () => expect((await find(group)).members).toEqual([]));
