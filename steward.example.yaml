@@ -12,9 +12,11 @@ clusters:
     tls:
       ca: certs/ca.pem
     sasl:
-      mechanism: scram-sha-512 # or scram-sha-256, or plain
+      mechanism: scram-sha-512 # docs/security.md has the others: plain, oauthbearer and aws-msk-iam
       username: steward
       password: ${KAFKA_PASSWORD}
+    # Or, in place of tls and sasl, the file that Kafka's own tools use:
+    # commandConfig: client.properties
 
     # Slack ids, not names. A command typed in one of these channels means this cluster.
     channels: [C0000000001]

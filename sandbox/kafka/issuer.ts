@@ -31,7 +31,7 @@ export async function startIssuer() {
     lifeSeconds: 3600,
     /** Every token so far. */
     issued: [] as string[],
-    close: () => void server.close().closeAllConnections(),
+    close: () => server.close().closeAllConnections(),
   };
 
   app.get('/keys', (_request, response) => {

@@ -74,7 +74,7 @@ describe('a service that refuses a call', () => {
     await world.untilMoving('orders');
     const throttles = world.cluster.allSettings();
     world.options.denies = { moves: WORDS };
-    for (const _ of [1, 2]) {
+    for (let look = 0; look < 2; look++) {
       await expect(world.step()).rejects.toThrow(WORDS);
       world.cluster.advance(MINUTE);
     }
