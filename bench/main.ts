@@ -8,9 +8,10 @@ import { fromFile, rules } from './planner.ts';
 import { rebalance } from './rebalance.ts';
 import { scale } from './scale.ts';
 import { openStage } from './stage.ts';
+import { watch } from './watch.ts';
 
 const ALONE = { rules, 'from-file': fromFile, 'large-plan': largePlan };
-const ON_KAFKA = { scale, rebalance, idle, 'long-job': longJob };
+const ON_KAFKA = { scale, rebalance, idle, 'long-job': longJob, watch };
 
 const known = Object.keys({ ...ALONE, ...ON_KAFKA });
 const names = process.argv.length > 2 ? process.argv.slice(2) : known;

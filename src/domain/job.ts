@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { Alert, Pace } from './alert.ts';
 import { Flight } from './flight.ts';
+import { Forwarding } from './migration.ts';
 import { Pacing } from './pacing.ts';
 
 /** Of everything in Redis. A change that an earlier record would not survive needs a new number and a migration. */
@@ -20,6 +21,7 @@ export const Run = z.object({
   /** What its finished steps had to say. */
   notes: z.array(z.string()).optional(),
   flights: z.array(Flight),
+  forwarding: Forwarding.optional(),
   copiedBytes: z.number(),
   /** How many steps may have written something. */
   stepsStarted: z.int(),
