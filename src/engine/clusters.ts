@@ -1,4 +1,4 @@
-import { Refusal } from '../domain/errors.ts';
+import { Refusal, Unreachable } from '../domain/errors.ts';
 import type { Job } from '../domain/job.ts';
 import { didYouMean } from '../domain/names.ts';
 import { clip, list } from '../domain/wording.ts';
@@ -28,11 +28,20 @@ export function chooseCluster(clusters: readonly Cluster[], name: string | undef
 /** Kafka's own id decides, since names are local to one configuration. The name serves only while Kafka is away. */
 export async function clusterOf(clusters: readonly Cluster[], job: Job): Promise<Cluster> {
   const named = clusters.find(({ policy }) => policy.name === job.cluster);
-  for (const cluster of named ? [named] : clusters) {
-    const id = await cluster.id().catch(() => (cluster === named ? job.clusterId : undefined));
-    if (id === job.clusterId) return cluster;
-  }
-  throw new Refusal(
-    `Job ${job.id} belongs to cluster ${job.cluster} (Kafka id ${job.clusterId}), which is not configured here.`,
-  );
+  const match = async (cluster: Cluster) => {
+    const id = await cluster.id().catch((error: unknown) => {
+      if (cluster !== named) throw error;
+      return job.clusterId;
+    });
+    if (id !== job.clusterId) throw new Refusal('It is another cluster.');
+    return cluster;
+  };
+  // All are asked at once, so that one that is away delays no other.
+  return Promise.any((named ? [named] : clusters).map(match)).catch((error: unknown) => {
+    const away = ((error as AggregateError).errors as unknown[]).find((reason) => reason instanceof Unreachable);
+    const whose = `Job ${job.id} belongs to cluster ${job.cluster} (Kafka id ${job.clusterId})`;
+    throw away
+      ? new Unreachable(`${whose}, which is none of those that answer. ${away.message}`)
+      : new Refusal(`${whose}, which is not configured here.`);
+  });
 }

@@ -1,5 +1,5 @@
 import { uniq } from 'es-toolkit';
-import { jobAlerts } from '../alerts/job.ts';
+import { jobAlerts, type Troubles } from '../alerts/job.ts';
 import { updatePaces } from '../alerts/pace.ts';
 import { alertEvents } from '../alerts/stuck.ts';
 import { measure } from '../domain/flight.ts';
@@ -12,6 +12,7 @@ import { positionOf } from '../steps/position.ts';
 import { advanceRuns, type RunWrite } from './advance.ts';
 import { tendBatch } from './batch.ts';
 import { conclude } from './conclude.ts';
+import { blaming, faultAlerts, freeze, type Hand, withoutLanded } from './fault.ts';
 import { spareDisturbed } from './grace.ts';
 import { type InHand, isPastUntil, isSpent } from './hand.ts';
 import { planThrottles, type ThrottlePlan } from './ledger.ts';
@@ -33,20 +34,22 @@ export type Decision = {
   writes: RunWrite[];
 };
 
-/** Everything that one pass should do, from the open jobs in order of precedence and one look at Kafka. */
-export function decide(inHand: readonly InHand[], books: Books, sight: Sight, now: number): Decision {
-  const hands = [...inHand];
+/**
+ * Everything that one pass should do, from the open jobs in order of precedence and one look at Kafka. Throws a
+ * `JobFault` where one job is to blame.
+ */
+export function decide(inHand: readonly Hand[], books: Books, sight: Sight, now: number): Decision {
+  const hands = inHand.map((hand) => (hand.fault ? { ...hand, job: withoutLanded(hand.job, sight.seen) } : hand));
+  const jobs = () => hands.map(({ job }) => job);
   const advanced = inHand.map((hand, index) => {
-    const { job, events } = giveWay(
-      hand.job,
-      hands.map((rival) => rival.job),
-      sight.seen,
-      now,
-    );
-    const result = advanceJob({ ...hand, job }, sight, rivalsOf(hands, index, now), now);
-    const tidied = shelve(result.job);
-    hands[index] = { ...hand, job: tidied.job };
-    return { ...result, ...tidied, events: [...events, ...result.events] };
+    if (hand.fault) return { ...freeze(hand.job, now), writes: [], abandoned: [], shelved: [], outOfSync: [] };
+    return blaming(hand.job, () => {
+      const { job, events } = giveWay(hand.job, jobs(), sight.seen, now);
+      const result = advanceJob({ ...hand, job }, sight, rivalsOf(hands, index, now), now);
+      const tidied = shelve(result.job);
+      hands[index] = { ...hand, job: tidied.job };
+      return { ...result, ...tidied, events: [...events, ...result.events] };
+    });
   });
   const abandoned = [
     ...books.abandoned.map((old) => ({ ...old, flight: measure(old.flight, sight.seen, now) })),
@@ -60,20 +63,13 @@ export function decide(inHand: readonly InHand[], books: Books, sight: Sight, no
   ];
   const throttles = planThrottles(wantedThrottles(moves, sight.seen), books.ledger, sight.seen, now);
 
-  const changes = advanced.map(({ job, events, outOfSync }) => {
-    const tampered = uniq(throttles.tampered.filter((entry) => entry.job === job.id).map(placeOf)).sort();
-    const noted = withProgress(job, sight.seen, tampered.length > 0, now);
-    const alerts = isSpent(job, now) ? [] : jobAlerts(noted, sight.seen, { tampered, outOfSync }, now);
-    const change = apply({ job: noted, events }, ...alertEvents(job.alerts, alerts, now));
-    return isSpent(job, now)
-      ? conclude(
-          change,
-          { ledger: throttles.ledger, abandoned },
-          hands.map((hand) => hand.job),
-          sight,
-          now,
-        )
-      : change;
+  const changes = advanced.map(({ job, events, outOfSync }, index) => {
+    if (inHand[index]?.fault) return { job, events };
+    return blaming(job, () => {
+      const tampered = uniq(throttles.tampered.filter((entry) => entry.job === job.id).map(placeOf)).sort();
+      const change = withAlerts({ job, events }, sight.seen, { tampered, outOfSync }, now);
+      return isSpent(job, now) ? conclude(change, { ledger: throttles.ledger, abandoned }, jobs(), sight, now) : change;
+    });
   });
   const shelved = advanced.flatMap((result) => result.shelved);
   return { changes, shelved, throttles, abandoned, writes: advanced.flatMap(({ writes }) => writes) };
@@ -102,6 +98,14 @@ function advanceJob(hand: InHand, sight: Sight, rivals: Rivals, now: number) {
     restUntil: job.pacing.graceMs ? now + job.pacing.graceMs : undefined,
   };
   return { ...change, ...apply({ ...change, job: { ...job, work } }, { type: 'started', at: now }), writes, abandoned };
+}
+
+function withAlerts({ job, events }: Change, seen: Seen, troubles: Troubles, now: number): Change {
+  const noted = withProgress(job, seen, troubles.tampered.length > 0, now);
+  // A fault may show only while the job runs, so its alert lasts as long as the pause.
+  const lasting = job.state === 'paused' ? faultAlerts(job) : [];
+  const alerts = isSpent(job, now) ? [] : [...jobAlerts(noted, seen, troubles, now), ...lasting];
+  return apply({ job: noted, events }, ...alertEvents(job.alerts, alerts, now));
 }
 
 function withProgress(job: Job, seen: Seen, tampered: boolean, now: number): Job {

@@ -10,7 +10,8 @@ import { observe, observeReaders } from '../operations/observe.ts';
 import { destroys, needsMoves } from '../steps/plan.ts';
 import { isProgressNews } from '../views/thread.ts';
 import { type Decision, decide } from './decide.ts';
-import { takeInHand } from './hand.ts';
+import { faultAlerts, faultOf, type Hand, JobFault } from './fault.ts';
+import { stepOf, takeInHand } from './hand.ts';
 import { reopen } from './ledger.ts';
 import { logChange, logWrites } from './logging.ts';
 import { type NextLook, nextLook, SLOW_LOOK_MS } from './next-look.ts';
@@ -34,6 +35,8 @@ export type Reconciling = {
   isAttended: (job: Job) => Promise<boolean>;
   /** Called when there is something new for Slack. */
   onEvents: () => void;
+  /** Called when a pass has saved what it decided, or had nothing to decide. */
+  onPass?: (clusterId: string, before: readonly Job[], after: readonly Job[]) => void;
 };
 
 /** Loads, looks, decides, saves its intent, and only then writes. It can be killed between any two of those. */
@@ -57,20 +60,23 @@ export function createPass(deps: Reconciling): (epoch: number) => Promise<NextLo
       store.abandoned(clusterId),
     ]);
     const jobs = partition(open, ({ pacing }) => pacing.urgent === true).flat();
-    if (jobs.length === 0 && ledger.length === 0) return { inMs: SLOW_LOOK_MS, landing: [] };
-    const hands = await Promise.all(jobs.map(async (job) => takeInHand(store, job, await deps.isAttended(job), now())));
+    if (jobs.length === 0 && ledger.length === 0) {
+      deps.onPass?.(clusterId, [], []);
+      return { inMs: SLOW_LOOK_MS, landing: [] };
+    }
+    const hands = await Promise.all(jobs.map((job) => load(deps, job)));
 
     const lookedAt = now();
     let sight: Sight;
     let decision: Decision;
     let snapshots: Map<number, Snapshot>;
     try {
-      sight = await look(kafka, hands, ledger, health, now());
+      const sound = hands.filter(({ fault }) => !fault);
+      sight = await look(kafka, sound, ledger, health, now());
       if (sight.seen.clusterId !== clusterId)
         throw new Refusal(`The brokers now belong to cluster ${sight.seen.clusterId}.`);
       health = sight.health;
-      decision = decide(hands, { ledger, abandoned }, sight, now());
-      snapshots = await takeSnapshots(deps, decision.changes, ledger);
+      ({ decision, snapshots } = await decideAroundFaults(deps, hands, { ledger, abandoned }, sight));
     } catch (error) {
       if (error instanceof Unreachable || error instanceof Denied) await noteBlindness(deps, epoch, jobs, error);
       throw error;
@@ -97,6 +103,11 @@ export function createPass(deps: Reconciling): (epoch: number) => Promise<NextLo
       // News of progress can wait for the timer.
       if (changes.some(({ events }) => !events.every(isProgressNews))) deps.onEvents();
     }
+    deps.onPass?.(
+      clusterId,
+      jobs,
+      decision.changes.map(({ job }) => job),
+    );
     if (!writes) return nextLook(decision, now());
     if (now() - checkedAt > DECISION_LASTS_MS) return AT_ONCE;
 
@@ -117,6 +128,38 @@ export function createPass(deps: Reconciling): (epoch: number) => Promise<NextLo
 /** As Redis would hold them, where an absent field and an undefined one are alike. */
 const isSame = (a: unknown, b: unknown) => isEqual(JSON.parse(JSON.stringify(a)), JSON.parse(JSON.stringify(b)));
 
+async function load({ store, isAttended, now }: Reconciling, job: Job): Promise<Hand> {
+  const attended = await isAttended(job);
+  try {
+    const hand = await takeInHand(store, job, attended, now());
+    for (const run of hand.job.work.runs) stepOf(hand, run);
+    return hand;
+  } catch (error) {
+    return { job, tasks: new Map(), attended, inGrace: [], fault: faultOf(job, error) };
+  }
+}
+
+/** Decides again without each job that fails. */
+async function decideAroundFaults(
+  deps: Reconciling,
+  hands: readonly Hand[],
+  books: Books,
+  sight: Sight,
+): Promise<{ decision: Decision; snapshots: Map<number, Snapshot> }> {
+  try {
+    const decision = decide(hands, books, sight, deps.now());
+    const snapshots = await takeSnapshots(deps, decision.changes, books.ledger);
+    for (const { job, fault } of hands) {
+      if (fault && faultAlerts(job).length === 0) deps.log.error({ job: job.id, err: fault.cause }, 'job cannot go on');
+    }
+    return { decision, snapshots };
+  } catch (fault) {
+    if (!(fault instanceof JobFault)) throw fault;
+    const marked = hands.map((hand) => (hand.job.id === fault.job ? { ...hand, fault } : hand));
+    return decideAroundFaults(deps, marked, books, sight);
+  }
+}
+
 async function takeSnapshots(
   { kafka, store, now }: Reconciling,
   changes: readonly Change[],
@@ -124,7 +167,9 @@ async function takeSnapshots(
 ) {
   const snapshots = new Map<number, Snapshot>();
   for (const { job } of changes.filter(({ events }) => events.some(({ type }) => type === 'started'))) {
-    const { tasks } = await store.plan(job.id);
+    const { tasks } = await store.plan(job.id).catch((error: unknown) => {
+      throw faultOf(job, error);
+    });
     const topics = tasks.flatMap((task) => task.topics.map(({ name }) => name));
     const offsetsAtStake = destroys(tasks) || tasks[0]?.steps[0]?.kind === 'setOffsets';
     const [seen, readers] = await Promise.all([
