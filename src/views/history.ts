@@ -1,14 +1,27 @@
 import type { EventOf } from '../domain/events.ts';
 import type { Job } from '../domain/job.ts';
+import type { Actor } from '../domain/policy.ts';
 import { showTime } from '../domain/time.ts';
-import { line, type View } from '../domain/view.ts';
+import { line, type Part, type View } from '../domain/view.ts';
 import { clip, list } from '../domain/wording.ts';
-import { heading, jobData, people } from './common.ts';
+import { dotted, heading, jobData, people } from './common.ts';
 
-type Entry = { job: Job; changes: readonly EventOf<'finished'>[] };
+export const JOBS_SHOWN = 20;
 
-export function historyView(patterns: readonly string[], entries: readonly Entry[], more: boolean): View {
-  const parts = entries.flatMap(({ job, changes }) => {
+export type Search = {
+  patterns: readonly string[];
+  since?: number;
+  until?: number;
+  by?: Actor;
+  cluster?: { name: string; id?: string };
+  zone: string;
+};
+
+export type Entry = { job: Job; changes: readonly EventOf<'finished'>[] };
+
+/** It draws the newest entries, and its data has them all. */
+export function historyView(search: Search, entries: readonly Entry[]): View {
+  const parts = entries.slice(0, JOBS_SHOWN).flatMap(({ job, changes }) => {
     const topics = changes.map(({ name, outcome }) => (outcome === 'done' ? name : `${name} (${outcome} part-way)`));
     return [
       line({ strong: heading(job.title, job.cluster, job) }),
@@ -16,10 +29,15 @@ export function historyView(patterns: readonly string[], entries: readonly Entry
       line(`${showTime(changes.at(-1)?.at ?? job.askedAt, job.pacing.zone)} · ${list(topics)}`),
     ];
   });
+  const filters = understood(search);
+  const nothing = line(filters.length > 0 ? 'No change matches.' : 'Steward has changed no such topic.');
   return {
-    title: `History of ${clip(patterns.join(' '), 100)}`,
-    parts: parts.length > 0 ? parts : [line('Steward has changed no such topic.')],
-    footer: more ? `The newest ${entries.length} jobs. Name a topic to see older ones.` : undefined,
+    title: `History of ${clip(search.patterns.join(' '), 100)}`,
+    parts: [...filters, ...(parts.length > 0 ? parts : [nothing])],
+    footer:
+      entries.length > JOBS_SHOWN
+        ? `The newest ${JOBS_SHOWN} jobs. For older ones, name a topic or give until=. In a terminal, --json exports them all.`
+        : undefined,
     data: entries.map(({ job, changes }) => ({
       ...jobData(job),
       topics: changes.map(({ name, outcome, detail, at }) => ({
@@ -30,4 +48,14 @@ export function historyView(patterns: readonly string[], entries: readonly Entry
       })),
     })),
   };
+}
+
+function understood({ since, until, by, cluster, zone }: Search): Part[] {
+  const filters = dotted(
+    cluster && `on ${cluster.name}`,
+    since !== undefined && `since ${showTime(since, zone, 'exact')}`,
+    until !== undefined && `until ${showTime(until, zone, 'exact')}`,
+    by !== undefined && 'asked or approved by ',
+  );
+  return filters === '' ? [] : [line(`Changes ${filters}`, ...(by === undefined ? [] : [{ actor: by }]))];
 }
