@@ -1,6 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Config } from './config/config.ts';
 import type { Cluster, Log } from './engine/ports.ts';
+import { discreetly } from './secrets.ts';
+
+/** A frozen Redis never answers a goodbye. */
+const CLOSING_MS = 1000;
 
 /** Remembers a success. After a failure, the next call tries again. */
 function lazily<T>(open: () => Promise<T>): () => Promise<T> {
@@ -17,7 +21,7 @@ export function connectLazily(config: Config, log: Log) {
   const opened: { close(): unknown }[] = [];
   const closing = <T extends (typeof opened)[number]>(open: () => Promise<T>) =>
     lazily(async () => {
-      const resource = await open();
+      const resource = discreetly(config.secrets, await discreetly(config.secrets, { open }).open());
       opened.push(resource);
       return resource;
     });
@@ -33,7 +37,8 @@ export function connectLazily(config: Config, log: Log) {
     now: Date.now,
     wait: sleep,
     log,
-    close: () => Promise.all(opened.map((resource) => resource.close())),
+    keepHistoryMs: config.keepHistoryMs,
+    close: () => Promise.race([Promise.allSettled(opened.map((resource) => resource.close())), sleep(CLOSING_MS)]),
   };
 }
 

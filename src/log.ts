@@ -1,7 +1,6 @@
-import { escape as percentEncode } from 'node:querystring';
-import { escapeRegExp } from 'es-toolkit';
 import { type DestinationStream, destination, pino } from 'pino';
 import type { Log } from './engine/ports.ts';
+import { secretHider } from './secrets.ts';
 
 /** JSON lines on stderr. Libraries hang requests and credentials on their errors, so only the words are kept. */
 export function createLog(
@@ -32,16 +31,8 @@ export function createLog(
 
 /** Only text values are searched: a password such as 1 would otherwise break the JSON around them. */
 function hiding(secrets: readonly string[]): (line: string) => string {
-  const forms = secrets.flatMap((secret) => [secret, percentEncode(secret), JSON.stringify(secret).slice(1, -1)]);
-  // Longest first, since one secret may start with another.
-  const anySecret = new RegExp(
-    forms
-      .sort((a, b) => b.length - a.length)
-      .map(escapeRegExp)
-      .join('|'),
-    'g',
-  );
+  const hideText = secretHider(secrets);
   const hide = (key: string, value: unknown) =>
-    typeof value === 'string' && key !== 'level' && key !== 'time' ? value.replace(anySecret, '[secret]') : value;
+    typeof value === 'string' && key !== 'level' && key !== 'time' ? hideText(value) : value;
   return (line) => `${JSON.stringify(JSON.parse(line), hide)}\n`;
 }
