@@ -1,5 +1,6 @@
 import type { Job } from '../domain/job.ts';
 import { type Background, everyTick } from './background.ts';
+import { createPruner } from './jobs.ts';
 import { type Cluster, passQueue, serveOf, terminalOf } from './ports.ts';
 import { type Reconciler, startReconciler } from './reconciler.ts';
 
@@ -16,6 +17,10 @@ export async function attend(deps: Background, cluster: Cluster, job: Job, stop:
 
   await store.announce(terminalOf(job.id));
   queues.wake(passQueue(clusterId));
+  const prune = createPruner(deps, stop);
+  const pruning = everyTick(deps.log, stop, async () => {
+    if (!(await store.isAlive(serveOf(clusterId)))) await prune(clusterId);
+  });
   await everyTick(deps.log, stop, async () => {
     const [served] = await Promise.all([store.isAlive(serveOf(clusterId)), store.announce(terminalOf(job.id))]);
     if (served) await reconciler?.close();
@@ -23,6 +28,6 @@ export async function attend(deps: Background, cluster: Cluster, job: Job, stop:
     else reconciler ??= startReconciler({ ...deps, clusterId, kafka, isAttended, onEvents: () => undefined }, queues);
     await reconciler?.tick();
   });
-  await reconciler?.close();
+  await Promise.all([reconciler?.close(), pruning]);
   await store.withdraw(terminalOf(job.id));
 }

@@ -1,13 +1,14 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { auditTo } from './audit.ts';
-import { expirePlans } from './jobs.ts';
+import { createPruner, expirePlans, type Pruning } from './jobs.ts';
 import { createNotifier } from './notify.ts';
-import { type Chat, type Cluster, type Log, NOTIFY_QUEUE, type Queues, type Store, serveOf } from './ports.ts';
+import type { Reconciling } from './pass.ts';
+import { type Chat, type Cluster, type Log, NOTIFY_QUEUE, type Queues, serveOf } from './ports.ts';
 import { startReconciler, TICK_MS } from './reconciler.ts';
 import { createWatch } from './watch.ts';
 
-export type Background = { store: Store; queues: Queues; now: () => number; log: Log };
+export type Background = Pruning & Pick<Reconciling, 'onPass'> & { queues: Queues };
 
 /** Calls `work` about once a second until told to stop. A failure is logged when it begins, not every second. */
 export async function everyTick(log: Log, stop: AbortSignal, work: () => Promise<void>): Promise<void> {
@@ -38,7 +39,11 @@ export async function runBackground(deps: Background, clusters: readonly Cluster
       audit(await store.takeAudit());
       if ((await store.unsent()).length > 0) queues.wake(NOTIFY_QUEUE, 'routine');
     }).then(() => notifier.close()),
-    ...clusters.flatMap((cluster) => [serveCluster(deps, cluster, stop), watchCluster(deps, cluster, stop)]),
+    ...clusters.flatMap((cluster) => [
+      serveCluster(deps, cluster, stop),
+      watchCluster(deps, cluster, stop),
+      pruneCluster(deps, cluster, stop),
+    ]),
   ]);
 }
 
@@ -74,4 +79,13 @@ async function watchCluster(deps: Background, cluster: Cluster, stop: AbortSigna
   });
   // A round that is cut short loses nothing, so a slow one is not waited for.
   await Promise.race([watching, once(stop, 'abort')]);
+}
+
+function pruneCluster(deps: Background, cluster: Cluster, stop: AbortSignal): Promise<void> {
+  const prune = createPruner(deps, stop);
+  return everyTick(deps.log, stop, async () => {
+    // The cluster's own loop reports that it is away.
+    const clusterId = await cluster.id().catch(() => undefined);
+    if (clusterId !== undefined) await prune(clusterId);
+  });
 }

@@ -5,6 +5,10 @@ import { apply } from '../domain/transition.ts';
 import { logChange } from './logging.ts';
 import type { Log, Store } from './ports.ts';
 
+const PRUNE_EVERY_MS = 3_600_000;
+
+export type Pruning = { store: Store; log: Log; now: () => number; keepHistoryMs: number };
+
 /** Records one event by compare-and-set. If the job changed meanwhile, the event is judged again on what it is now. */
 export async function recordEvent(
   { store, log }: { store: Store; log: Log },
@@ -28,4 +32,15 @@ export async function expirePlans(deps: { store: Store; log: Log }, now: number)
       if (!(error instanceof Refusal)) throw error;
     });
   }
+}
+
+/** Returns a call that removes what is past keeping: at once, and then no more than hourly. */
+export function createPruner({ store, log, now, keepHistoryMs }: Pruning, stop: AbortSignal) {
+  let dueAt = 0;
+  return async (clusterId: string): Promise<void> => {
+    if (now() < dueAt) return;
+    const jobs = await store.prune({ clusterId, now: now(), keepMs: keepHistoryMs }, stop);
+    dueAt = now() + PRUNE_EVERY_MS;
+    if (jobs > 0) log.info({ jobs }, 'removed old jobs');
+  };
 }

@@ -13,7 +13,7 @@ import type { Snapshot } from '../domain/snapshot.ts';
 import type { Abandoned, LedgerEntry } from '../domain/throttle.ts';
 import type { Change } from '../domain/transition.ts';
 import type { File, View } from '../domain/view.ts';
-import type { Memory, Round, Snooze } from '../domain/watch.ts';
+import type { Bulletin, Memory, Round, Snooze } from '../domain/watch.ts';
 import type { Alerts, History } from '../operations/command.ts';
 import type { Plan, Task } from '../steps/plan.ts';
 
@@ -78,6 +78,7 @@ export type RoundSave = { clusterId: string; before: Memory; after: Memory; spen
 export type WatchStore = Alerts & {
   lastRound(clusterId: string): Promise<Round>;
   memory(clusterId: string): Promise<Memory>;
+  bulletins(clusterId: string): Promise<Bulletin[]>;
   snoozes(clusterId: string): Promise<Snooze[]>;
   /** Whether it was saved, which needs `before` to be the last round still. */
   saveRound(save: RoundSave): Promise<boolean>;
@@ -104,6 +105,8 @@ type JobStore = {
   awaitingApproval(expiringBy?: number): Promise<Job[]>;
   abandoned(clusterId: string): Promise<Abandoned[]>;
   watch(clusterId: string): Promise<Watch | undefined>;
+  /** Removes any cluster's jobs that ended over `keepMs` ago, and this one's old notes. Returns how many jobs went. */
+  prune(what: { clusterId: string; now: number; keepMs: number }, stop?: AbortSignal): Promise<number>;
 
   /** Says that something is alive, for a few seconds. */
   announce(name: string): Promise<unknown>;

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { sortBy } from 'es-toolkit';
+import { compact, sortBy } from 'es-toolkit';
 import type { Redis } from 'ioredis';
 import * as z from 'zod';
 import { Deed } from '../domain/deed.ts';
@@ -49,12 +49,20 @@ export function readHistory(redis: Redis, keys: Keys) {
     const text = await redis.hget(key, name);
     return text === null ? undefined : decode(schema, text);
   };
+  const missing = async (id: number) =>
+    new Refusal(
+      id > Number(await redis.get(keys.lastJob))
+        ? `There is no job ${id}.`
+        : `Job ${id} is no longer kept. A job goes after keepHistory, or after a week if it was never approved.`,
+    );
   const job = async (id: number) => {
     const found = await field(keys.job(id), 'record', Job);
-    if (!found) throw new Refusal(`There is no job ${id}.`);
+    if (!found) throw await missing(id);
     return found;
   };
-  const jobs = (ids: readonly (string | number)[]) => Promise.all(ids.map((id) => job(Number(id))));
+  // One may have been pruned since its index was read.
+  const jobs = async (ids: readonly (string | number)[]) =>
+    compact(await Promise.all(ids.map((id) => field(keys.job(Number(id)), 'record', Job))));
   const feedEvents = async (feed: Feed, from: number) =>
     (await redis.lrange(keys.events(feed), from, -1)).map((text) => decode(JobEvent, text));
 
@@ -65,7 +73,7 @@ export function readHistory(redis: Redis, keys: Keys) {
         field(keys.job(id), 'outline', Outline),
         redis.hgetall(keys.tasks(id)),
       ]);
-      if (!outline) throw new Refusal(`There is no job ${id}.`);
+      if (!outline) throw await missing(id);
       // An object's whole-number keys come out in ascending order.
       return { ...outline, tasks: await decodeTasks(Object.values(tasks)) };
     },

@@ -20,6 +20,7 @@ export const keysUnder = (prefix: string) => ({
   expiring: `${prefix}:expiring`,
   changes: `${prefix}:changes`,
   audit: `${prefix}:audit`,
+  swept: `${prefix}:swept`,
   unsent: `${prefix}:unsent`,
   cluster: (id: string) => `${prefix}:cluster:${id}`,
   ledger: (clusterId: string) => `${prefix}:cluster:${clusterId}:ledger`,

@@ -15,6 +15,7 @@ import { difference, FIELDS_IN_A_COMMAND, hashWrites } from './hashes.ts';
 import { DamagedRecord, decode, readHistory } from './history.ts';
 import { appendEvents, jobWrites, markUnsent, versionGuard } from './job-writes.ts';
 import { type Keys, keysUnder } from './keys.ts';
+import { retention } from './retention.ts';
 import { watchStore } from './watch.ts';
 
 const ALIVE_MS = 4000;
@@ -44,6 +45,7 @@ function createStore(redis: Redis, keys: Keys): Store {
     ...history,
     ...auditRelay(redis, keys),
     ...watchStore(redis, keys),
+    ...retention(redis, keys),
     feedEvents,
 
     async create(draft, { tasks, ...outline }, request) {

@@ -50,6 +50,8 @@ export function watchStore(redis: Redis, keys: Keys): WatchStore & Pick<History,
       return bulletin && { ...bulletin, snooze };
     },
 
+    bulletins: async (clusterId) => [...(await all(clusterId, 'alerts', Bulletin)).values()],
+
     snoozes: async (clusterId) => [...(await all(clusterId, 'snoozes', Snooze)).values()],
 
     async snooze(clusterId, snooze) {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Redis } from 'ioredis';
 import { expect, it, onTestFinished } from 'vitest';
-import { createWorld, redisUrl } from '../engine/world.ts';
+import { createWorld, HOUR, redisUrl } from '../engine/world.ts';
 
 /** Every key that format 1 wrote for a few jobs in every state. It must never be written again: add a file instead. */
 const STORED = JSON.parse(readFileSync(new URL('format-1.json', import.meta.url), 'utf8'));
@@ -45,4 +45,17 @@ it('a record from a newer release is refused rather than misread', async () => {
   const { store, redis } = await restoredWorld('newer');
   await redis.hset('newer:job:1', 'record', JSON.stringify({ ...stored('job:1', 'record'), format: 2 }));
   await expect(store.job(1)).rejects.toThrow('from a newer Steward');
+});
+
+it('records of format 1 are pruned, but for unfinished jobs and one whose throttle is still owed', async () => {
+  const { store, redis } = await restoredWorld('pruned');
+  expect(await store.prune({ clusterId: 'model', now: Date.UTC(2040, 0), keepMs: 400 * 24 * HOUR })).toBe(4);
+  const left = (await redis.keys('pruned:*')).map((key) => key.replace('pruned:', ''));
+  const gone = /^(job:[1-4]\b|watch:model:events)/;
+  expect(left.sort()).toEqual([...Object.keys(STORED).filter((key) => !gone.test(key)), 'swept'].sort());
+  expect(await redis.zrange('pruned:changes', 0, '-1')).toEqual(['alone 5']);
+  expect(await store.delivery({ clusterId: 'model' })).toEqual({
+    ...JSON.parse(STORED['watch:model:delivery']),
+    cursor: 0,
+  });
 });
