@@ -33,7 +33,7 @@ export function readClientProperties(path: string): { path: string; brokers?: st
     );
   }
   if (protocol !== undefined && !PROTOCOLS.includes(protocol)) {
-    throw properties.refuse(`security.protocol must be one of ${PROTOCOLS.join(', ')}.`);
+    throw properties.refuse(`security.protocol must be one of ${PROTOCOLS.join(', ')}, with no quotes.`);
   }
   return {
     path,

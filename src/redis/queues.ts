@@ -1,9 +1,8 @@
 import { Queue, Worker } from 'bullmq';
 import { memoize } from 'es-toolkit';
-import { Redis } from 'ioredis';
+import type { RedisAccess } from '../domain/redis.ts';
 import type { Log, Queues } from '../engine/ports.ts';
-import { RECONNECTING, RETRY_MS } from './connection.ts';
-import type { RedisAccess } from './store.ts';
+import { createClient, RETRY_MS } from './options.ts';
 
 /** A killed worker's turn passes on within these two, where BullMQ's defaults take a minute. */
 const LOCK_MS = 5000;
@@ -11,11 +10,11 @@ const STALL_CHECK_MS = 2000;
 /** By default a job's second stall fails it, and a pass is always safe to run again. */
 const MOST_STALLS = 1_000_000;
 
-export function openQueues({ url, prefix }: RedisAccess, log: Log): Queues & { close(): Promise<void> } {
+export function openQueues(access: RedisAccess, log: Log): Queues & { close(): Promise<void> } {
   const quietly = (error: unknown) => log.debug({ err: error }, 'queue error');
-  const connection = new Redis(url, { ...RECONNECTING, maxRetriesPerRequest: null }).on('error', quietly);
+  const connection = createClient(access, { maxRetriesPerRequest: null }).on('error', quietly);
   // Where INFO is hidden, the version check would leave every queue dead.
-  const options = { connection, prefix: `${prefix}:bull`, skipVersionCheck: true };
+  const options = { connection, prefix: `${access.prefix}:bull`, skipVersionCheck: true };
   const opened: Queue[] = [];
   const queueNamed = memoize((name: string) => {
     const queue = new Queue(name, options).on('error', quietly);

@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { DEEDS_KEPT_MS, type Deed } from '../domain/deed.ts';
 import { present, Refusal } from '../domain/errors.ts';
 import { Run } from '../domain/job.ts';
+import type { RedisAccess } from '../domain/redis.ts';
 import { Abandoned, entryKey } from '../domain/throttle.ts';
 import { Delivery, type Feed, type PassSave, type Store, Watch } from '../engine/ports.ts';
 import { Task } from '../steps/plan.ts';
@@ -21,19 +22,17 @@ import { watchStore } from './watch.ts';
 const ALIVE_MS = 4000;
 const REQUEST_REMEMBERED_SECONDS = 3600;
 
-export type RedisAccess = { url: string; prefix: string };
-
 export type RedisStore = Store & { checkDurability(): Promise<string[]>; close(): void };
 
-export async function openStore({ url, prefix }: RedisAccess): Promise<RedisStore> {
-  const redis = await connect(url);
-  const store = { ...createStore(redis, keysUnder(prefix)), checkDurability: () => checkDurability(redis) };
+export async function openStore(access: RedisAccess): Promise<RedisStore> {
+  const redis = await connect(access);
+  const store = { ...createStore(redis, keysUnder(access.prefix)), checkDurability: () => checkDurability(redis) };
   const explained = mapValues(
     store,
     (method: (...args: never[]) => Promise<unknown>) =>
       (...args: never[]) =>
         method(...args).catch((error: unknown) => {
-          throw error instanceof Refusal || error instanceof DamagedRecord ? error : explain(url, error);
+          throw error instanceof Refusal || error instanceof DamagedRecord ? error : explain(access, error);
         }),
   );
   return { ...(explained as typeof store), close: () => redis.disconnect() };

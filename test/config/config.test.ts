@@ -96,6 +96,15 @@ describe('the file', () => {
     expect(load(yaml).clusters[1]).toMatchObject({ access: { brokers: ['b:1'] }, policy: { name: 'b', maxDisk: 0.7 } });
   });
 
+  test("reads Redis's login, authority and sentinels", () => {
+    writeFileSync(join(folder, 'ca.pem'), '-----BEGIN CERTIFICATE-----');
+    const sentinel = "sentinel: { master: m, addresses: 's:1, t:2', password: two }";
+    expect(load(`redis: { username: u, password: one, tls: { ca: ca.pem }, ${sentinel} }`)).toMatchObject({
+      redis: { username: 'u', tls: { ca: '-----BEGIN CERTIFICATE-----' }, sentinel: { addresses: ['s:1', 't:2'] } },
+      secrets: ['one', 'two'],
+    });
+  });
+
   test('reads a window', () => {
     const { window } = load(prod('window: { days: [Monday, thurs], opens: 9:00, closes: 17:30 }')).clusters[0].policy;
     expect(window).toEqual({ zone: 'UTC', days: [1, 4], opens: '09:00', closes: '17:30' });

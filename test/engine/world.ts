@@ -73,12 +73,13 @@ export async function createWorld({
   policy: overrides,
   watching = false,
   prefix = randomUUID(),
+  access = { url: redis.url, prefix },
   cluster = new ModelCluster(racks, firstId),
   ...options
 } = {}) {
   const kafka = connectModel(cluster, options);
   for (const topic of topics) cluster.createTopic(topic);
-  const store = await openStore({ url: redis.url, prefix });
+  const store = await openStore(access);
   onTestFinished(() => store.close());
   const chat = new RecordingChat();
   const policy = { ...POLICY, ...overrides };
