@@ -1,16 +1,18 @@
-import { sum, uniq } from 'es-toolkit';
+import { sum, sumBy, uniq } from 'es-toolkit';
 import { Refusal } from '../domain/errors.ts';
 import { byName, didYouMean, matches, matchesAny } from '../domain/names.ts';
-import { replicasOf } from '../domain/seen.ts';
-import { bar, line, type View } from '../domain/view.ts';
+import { replicasOf, type Seen, without } from '../domain/seen.ts';
+import { line, type View } from '../domain/view.ts';
 import { bytes, count, duration, list } from '../domain/wording.ts';
+import { dotted } from '../views/common.ts';
+import { barsFor, shortName, tableOf, unreadLines } from '../views/look.ts';
 import { activityTable, gatherActivity, isUnusedSince, WHAT_IS_UNSEEN } from './activity.ts';
 import { type Looking, look } from './command.ts';
 import { cluster, optional, topics as patterns, unused } from './fields.ts';
+import { glance, lookAt, silentDisks } from './glance.ts';
 import { gatherTopics } from './moves.ts';
-import { observe } from './observe.ts';
 
-const BAR_WIDTH = 10;
+const MOST_IN_SLACK = 40;
 
 export const topics = look({
   name: 'topics',
@@ -18,14 +20,13 @@ export const topics = look({
   example: 'biz-* unused=30d',
   fields: { topics: optional(patterns), unused, cluster },
   report: (args, looking) =>
-    args.unused === undefined
-      ? listTopics(args.topics, looking)
-      : listUnused(args.topics ?? ['*'], args.unused, looking),
+    args.unused === undefined ? listTopics(args, looking) : listUnused(args.topics ?? ['*'], args.unused, looking),
 });
 
-async function listTopics(wanted: readonly string[] | undefined, looking: Looking): Promise<View> {
-  const { kafka, policy } = await looking.cluster();
-  const seen = await observe(kafka, { focus: () => [] });
+async function listTopics(args: { topics?: string[]; cluster: string | undefined }, looking: Looking): Promise<View> {
+  const { topics: wanted } = args;
+  const { kafka, audience } = await lookAt(args, looking);
+  const { seen, unread } = await glance(kafka, { focus: () => [] });
   const names = [...seen.topics.keys()];
   const idle = wanted?.find((pattern) => !names.some((name) => matches(pattern, name)));
   if (idle !== undefined) throw new Refusal(`No topic matches "${idle}".${didYouMean(idle, names)}`);
@@ -33,26 +34,51 @@ async function listTopics(wanted: readonly string[] | undefined, looking: Lookin
   const data = names
     .filter((name) => !wanted || matchesAny(wanted, name))
     .sort(byName)
-    .map((name) => {
-      const lists = replicasOf(seen, name);
-      const replicas = uniq(lists.map(({ length }) => length)).sort((a, b) => a - b);
-      return { name, partitions: lists.length, replicas, bytes: sum(seen.sizes.get(name) ?? []) };
-    });
-  const largest = data.reduce((most, topic) => Math.max(most, topic.bytes), 0);
-  const rows = data.map((topic) => [
-    topic.name,
-    `${topic.partitions}`,
-    list(topic.replicas),
-    `${bar(topic.bytes / largest, BAR_WIDTH)} ${bytes(topic.bytes)}`,
-  ]);
+    .map((name) => rowOf(seen, name));
+  const barOf = barsFor(data.map((topic) => topic.bytes));
+  const totals = `${count(
+    sumBy(data, ({ partitions }) => partitions),
+    'partition',
+  )} · ${bytes(sumBy(data, (topic) => topic.bytes))} in one copy`;
   return {
-    title: `${count(data.length, 'topic')} · ${policy.name}`,
+    title: `${count(data.length, 'topic')} · ${audience.cluster}`,
     parts: [
-      rows.length > 0
-        ? { table: [['Topic', 'partitions', 'replicas', 'size of one copy'], ...rows] }
-        : line('There are none yet.'),
+      line(data.length > 0 ? totals : 'There are none yet.'),
+      ...unreadLines([...unread, ...silentDisks(seen)]),
+      ...tableOf(audience, data, {
+        heading: ['Topic', 'partitions', 'replicas', 'size of one copy', ''],
+        row: (topic) => [
+          audience.terminal ? topic.name : shortName(topic.name, 60),
+          `${topic.partitions}`,
+          list(topic.replicas),
+          `${barOf(topic.bytes)} ${bytes(topic.bytes)}`,
+          dotted(
+            topic.offline > 0 && `${topic.offline} offline`,
+            topic.outOfSync > 0 && `${topic.outOfSync} out of sync`,
+            topic.moving > 0 && `${topic.moving} moving`,
+          ),
+        ],
+        gravity: (topic) => [topic.offline, topic.outOfSync, topic.bytes],
+        kept: 'worst or largest topics',
+        most: audience.terminal ? Infinity : MOST_IN_SLACK,
+      }),
     ],
     data,
+  };
+}
+
+function rowOf(seen: Seen, name: string) {
+  const lists = replicasOf(seen, name);
+  const states = seen.topics.get(name)?.partitions ?? [];
+  return {
+    name,
+    partitions: lists.length,
+    replicas: uniq(lists.map(({ length }) => length)).sort((a, b) => a - b),
+    bytes: sum(seen.sizes.get(name) ?? []),
+    offline: states.filter(({ leader }) => leader === undefined).length,
+    outOfSync: states.filter(({ leader, isr }, at) => leader !== undefined && without(lists[at] ?? [], isr).length > 0)
+      .length,
+    moving: seen.moves.get(name)?.size ?? 0,
   };
 }
 

@@ -1,0 +1,40 @@
+import { uniq } from 'es-toolkit';
+import { Refusal } from '../domain/errors.ts';
+import type { KafkaReader } from '../domain/kafka.ts';
+import { lagOfGroup, topicsReadBy } from '../domain/lag.ts';
+import { didYouMean } from '../domain/names.ts';
+import { clip } from '../domain/wording.ts';
+import { lagDetail, lagList } from '../views/lag.ts';
+import { look } from './command.ts';
+import { cluster, optional, phrase, positional } from './fields.ts';
+import { hiddenGroups, lookAt } from './glance.ts';
+import { observeLogs, observeReaders, partitionsOf } from './observe.ts';
+
+export const lag = look({
+  name: 'lag',
+  summary: 'shows how far behind every group is, or one group by partition',
+  example: 'billing',
+  fields: { group: optional(positional(phrase('<group>', "the group's id"))), cluster },
+  async report(args, looking) {
+    const { kafka, audience } = await lookAt(args, looking);
+    const [listed, unread] = await Promise.all([kafka.groups(), hiddenGroups(kafka)]);
+    const wanted = listed.filter(({ id }) => id === (args.group ?? id));
+    const groups = await lagOfGroups({ ...kafka, groups: () => Promise.resolve(wanted) });
+    if (args.group === undefined) return lagList(audience, groups, unread);
+    if (groups[0]) return lagDetail(audience, groups[0]);
+
+    const near = didYouMean(
+      args.group,
+      listed.map(({ id }) => id),
+    );
+    const unseen = unread.map((what) => ` Steward cannot see ${what}.`).join('');
+    throw new Refusal(`Kafka lists no group "${clip(args.group, 100)}" on ${audience.cluster}.${near}${unseen}`);
+  },
+});
+
+async function lagOfGroups(kafka: KafkaReader) {
+  const readers = await observeReaders(kafka);
+  const layout = await kafka.layout(uniq(readers.flatMap(topicsReadBy)));
+  const logs = await observeLogs(kafka, partitionsOf(layout));
+  return readers.map((reader) => lagOfGroup(reader, layout, logs));
+}

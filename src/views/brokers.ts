@@ -1,0 +1,60 @@
+import { sumBy, uniq } from 'es-toolkit';
+import { line, type View } from '../domain/view.ts';
+import { bytes, count, percent, rate } from '../domain/wording.ts';
+import type { BrokerLoad } from '../operations/loads.ts';
+import { dotted } from './common.ts';
+import { type Audience, barsFor, commandFor, figure, shortName, tableOf, unreadLines } from './look.ts';
+
+const MOST_IN_SLACK = 48;
+
+export function brokersCard(audience: Audience, loads: readonly BrokerLoad[], maxDisk: number, unread: string[]): View {
+  const barOf = barsFor(loads.map((load) => load.bytes));
+  const racks = uniq(loads.flatMap(({ rack }) => rack ?? [])).length;
+  const down = loads.filter(({ state }) => state === 'down').length;
+  const troubles = ({ state, offlineDirs, disk, outOfSync }: BrokerLoad) =>
+    state === 'down'
+      ? ['down']
+      : [
+          offlineDirs.length > 0 && 'disk offline',
+          (disk?.usedShare ?? 0) > maxDisk && 'disk filling',
+          outOfSync > 0 && `${figure(outOfSync)} out of sync`,
+        ].filter(Boolean);
+  return {
+    title: dotted(count(loads.length, 'broker'), audience.cluster),
+    parts: [
+      line(
+        dotted(
+          down > 0 ? `${down} down` : 'All up',
+          racks > 0 ? count(racks, 'rack') : 'no racks',
+          `${bytes(sumBy(loads, (load) => load.bytes))} in ${count(
+            sumBy(loads, (load) => load.replicas),
+            'replica',
+          )}`,
+        ),
+      ),
+      ...unreadLines(unread),
+      ...tableOf(audience, loads, {
+        heading: ['Broker', 'data', 'replicas', 'leads', 'disk used', ''],
+        row: (load) => [
+          `${load.id}${load.rack === undefined ? '' : ` (${shortName(load.rack, 20)})`}`,
+          `${barOf(load.bytes)} ${load.state === 'down' && load.bytes === 0 ? '?' : bytes(load.bytes)}`,
+          figure(load.replicas),
+          figure(load.leaders),
+          load.disk ? `${percent(load.disk.usedShare)}, ${bytes(load.disk.freeBytes)} free` : '?',
+          dotted(
+            ...troubles(load),
+            load.state === 'cordoned' && 'cordoned',
+            load.throttle !== undefined && `throttle ${rate(load.throttle)}`,
+          ),
+        ],
+        gravity: (load) => [Number(load.state === 'down'), troubles(load).length, load.bytes],
+        kept: 'worst or fullest brokers',
+        most: audience.terminal ? Infinity : MOST_IN_SLACK,
+      }),
+      ...(loads.some((load) => troubles(load).length > 0)
+        ? [line('What to do: ', commandFor(audience, 'health'))]
+        : []),
+    ],
+    data: { cluster: audience.cluster, brokers: loads, unread },
+  };
+}
