@@ -98,6 +98,14 @@ export const modalView = z
   })
   .refine((view) => view.submit ?? view.blocks.every(({ type }) => type !== 'input'), 'inputs need a submit button');
 
+export const homeView = z.strictObject({
+  type: z.literal('home'),
+  blocks: blocks(100),
+  callback_id: id,
+  private_metadata: z.string().max(3000).optional(),
+});
+
+export type HomeView = z.infer<typeof homeView>;
 export type Block = z.infer<typeof block>;
 export type Button = z.infer<typeof button>;
 export type Input = z.infer<typeof input>;

@@ -13,6 +13,7 @@ export function inspect(workspace: Workspace) {
     latest: (message: Pick<Message, 'ts'>) => workspace.find(message.ts),
     ephemerals: (user: UserId) => all().filter(({ visibleTo }) => visibleTo === user),
     modal: (user: UserId) => workspace.modal(user),
+    home: (user: UserId) => workspace.home(user),
     files: () =>
       all().flatMap(({ files = [], channel, thread_ts }) =>
         files.map((file) => ({

@@ -13,6 +13,8 @@ const channel = z.enum(Object.keys(channels) as ChannelId[]);
 const action = z.discriminatedUnion('type', [
   z.object({ type: z.literal('send'), user, channel, text: z.string(), threadTs: z.string().optional() }),
   z.object({ type: z.literal('click'), user, ts: z.string(), label: z.string(), blockId: z.string() }),
+  z.object({ type: z.literal('open-home'), user }),
+  z.object({ type: z.literal('click-in-home'), user, label: z.string(), blockId: z.string() }),
   z.object({ type: z.literal('submit'), user, values: z.record(z.string(), z.string()) }),
   z.object({ type: z.literal('dismiss'), user }),
 ]);
@@ -50,6 +52,10 @@ export function pageServer(workspace: Workspace, sockets: SocketMode, people: Pe
         if (!message) throw new Error('That message was deleted.');
         return people.click(act.user, message, act.label, act.blockId);
       }
+      case 'open-home':
+        return people.openHome(act.user);
+      case 'click-in-home':
+        return people.clickInHome(act.user, act.label, act.blockId);
       case 'submit':
         return people.submit(act.user, act.values);
       case 'dismiss':

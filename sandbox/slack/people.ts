@@ -1,11 +1,11 @@
 import { isEmptyObject } from 'es-toolkit';
 import { z } from 'zod';
-import { modalView } from './block-kit.ts';
+import { type Block, modalView } from './block-kit.ts';
 import { type ChannelId, team, type UserId, users } from './directory.ts';
 import { blockIdOf, errorsIn, fillIn } from './forms.ts';
 import type { Gateway } from './gateway.ts';
 import { escapeEntities } from './mrkdwn.ts';
-import { blockActions, slashCommand, viewEvent } from './payloads.ts';
+import { blockActions, homeActions, homeOpened, slashCommand, viewEvent } from './payloads.ts';
 import { buttonsOf } from './reading.ts';
 import type { ResponseUrls } from './response-urls.ts';
 import { parseOrRefuse, SlackError } from './slack-error.ts';
@@ -60,17 +60,27 @@ export function createPeople({ workspace, sockets, gateway, triggers, responseUr
 
   /** Clicks the message as given, so a stale copy sends what a stale screen would. */
   async function click(user: UserId, message: Message, label: string, inBlock?: string) {
-    const buttons = (message.blocks ?? []).flatMap((block, index) =>
-      buttonsOf(block).map((button) => ({ button, blockId: blockIdOf(block, index) })),
-    );
-    const found = buttons.find(({ button, blockId }) => button.text.text === label && blockId === (inBlock ?? blockId));
-    if (!found)
-      throw new Error(`No button [${label}] among [${buttons.map(({ button }) => button.text.text).join()}].`);
+    const found = findButton(message.blocks ?? [], label, inBlock);
     if (message.visibleTo && message.visibleTo !== user)
       throw new Error(`${users[user].name} cannot see that message.`);
     const response_url = responseUrls.issue({ user, channel: message.channel, originalTs: message.ts });
     const sent = { ...blockActions(user, message, found.blockId, found.button), response_url };
     const { ackMs } = await sockets.deliver('interactive', { ...sent, trigger_id: triggers.issue(user) }, false);
+    return { ackMs };
+  }
+
+  async function openHome(user: UserId, tab: 'home' | 'messages' = 'home') {
+    if (users[user].teamId !== team.id) throw new Error(`${users[user].name} does not have this workspace's apps.`);
+    const { ackMs } = await sockets.deliver('events_api', homeOpened(user, tab, workspace.home(user)), false);
+    return { ackMs };
+  }
+
+  async function clickInHome(user: UserId, label: string, inBlock?: string) {
+    const home = workspace.home(user);
+    if (!home) throw new Error(`${users[user].name}'s Home tab is empty.`);
+    const { button, blockId } = findButton(home.blocks, label, inBlock);
+    const sent = { ...homeActions(user, home, blockId, button), trigger_id: triggers.issue(user) };
+    const { ackMs } = await sockets.deliver('interactive', sent, false);
     return { ackMs };
   }
 
@@ -98,7 +108,16 @@ export function createPeople({ workspace, sockets, gateway, triggers, responseUr
   const say = (user: UserId, text: string, channel: ChannelId = 'CKAFKA', thread_ts?: string): Message =>
     workspace.post({ channel, thread_ts, text: escapeEntities(text) }, user);
 
-  return { command, click, submit, dismiss, say };
+  return { command, click, openHome, clickInHome, submit, dismiss, say };
+}
+
+function findButton(blocks: Block[], label: string, inBlock?: string) {
+  const buttons = blocks.flatMap((block, index) =>
+    buttonsOf(block).map((button) => ({ button, blockId: blockIdOf(block, index) })),
+  );
+  const found = buttons.find(({ button, blockId }) => button.text.text === label && blockId === (inBlock ?? blockId));
+  if (!found) throw new Error(`No button [${label}] among [${buttons.map(({ button }) => button.text.text).join()}].`);
+  return found;
 }
 
 function afterAnswer(modal: Modal, payload: unknown): Modal | undefined {

@@ -6,6 +6,7 @@ import { chatMethods } from './chat.ts';
 import { bot, team, tokens } from './directory.ts';
 import type { Fault } from './faults.ts';
 import { Gateway } from './gateway.ts';
+import { homeMethods } from './home.ts';
 import { inspect } from './inspection.ts';
 import { createLookups } from './lookups.ts';
 import { pageServer } from './page-server.ts';
@@ -29,6 +30,8 @@ interface Options {
   readonly postsPerSecond?: number;
   readonly scopes?: readonly string[];
   readonly commands?: readonly string[];
+  /** Whether the app has its Home tab turned on. */
+  readonly homeTab?: boolean;
   /** The clock behind rate limits, trigger ids and response URLs. */
   readonly now?: () => number;
 }
@@ -43,6 +46,7 @@ export async function startSlack({
   postsPerSecond = 1,
   scopes = ['commands', 'chat:write', 'files:write', 'channels:read', 'groups:read', 'usergroups:read'],
   commands = ['/kafka'],
+  homeTab = true,
   now = Date.now,
 }: Options = {}) {
   const app = express();
@@ -66,6 +70,7 @@ export async function startSlack({
     'auth.test': { run: () => ({ ...identity, url: `${origin}/`, is_enterprise_install: false }) },
     ...sockets.methods,
     ...chatMethods(workspace),
+    ...homeMethods(workspace, homeTab),
     ...triggers.methods,
     ...uploads.methods,
     ...lookups.methods,

@@ -66,7 +66,11 @@ export class SocketMode extends EventEmitter<{ change: [] }> {
   }
 
   /** Sockets take turns, so that with two processes each sees what the other began. */
-  async deliver(type: 'slash_commands' | 'interactive', payload: object, acceptsResponse: boolean): Promise<Ack> {
+  async deliver(
+    type: 'slash_commands' | 'interactive' | 'events_api',
+    payload: object,
+    acceptsResponse: boolean,
+  ): Promise<Ack> {
     const sockets = this.#open();
     if (sockets.length === 0) throw new Error(`${bot.name} did not acknowledge: it is not connected.`);
     const envelope_id = randomUUID();

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import type { Block, ModalView } from './block-kit.ts';
+import type { Block, HomeView, ModalView } from './block-kit.ts';
 import { bot, type ChannelId, channels, isChannel, type UserId } from './directory.ts';
 import { SlackError } from './slack-error.ts';
 
@@ -33,9 +33,14 @@ export interface Modal extends ModalView {
   readonly errors: Record<string, string>;
 }
 
+export interface Home extends HomeView {
+  readonly id: string;
+}
+
 export interface Snapshot {
   readonly messages: Message[];
   readonly modals: Partial<Record<UserId, Modal>>;
+  readonly homes: Partial<Record<UserId, Home>>;
 }
 
 /** Everything that people can see. */
@@ -44,10 +49,11 @@ export class Workspace extends EventEmitter<{ change: [] }> {
   readonly fileContents = new Map<string, string>();
   readonly #messages = new Map<string, Message>();
   readonly #modals: Snapshot['modals'] = {};
+  readonly #homes: Snapshot['homes'] = {};
   #lastMicroseconds = 0;
 
   snapshot(): Snapshot {
-    return { messages: [...this.#messages.values()], modals: { ...this.#modals } };
+    return { messages: [...this.#messages.values()], modals: { ...this.#modals }, homes: { ...this.#homes } };
   }
 
   find(ts: string): Message | undefined {
@@ -74,6 +80,15 @@ export class Workspace extends EventEmitter<{ change: [] }> {
 
   setModal(user: UserId, modal: Modal | undefined): void {
     this.#modals[user] = modal;
+    this.emit('change');
+  }
+
+  home(user: UserId): Home | undefined {
+    return this.#homes[user];
+  }
+
+  setHome(user: UserId, home: Home): void {
+    this.#homes[user] = home;
     this.emit('change');
   }
 

@@ -1,7 +1,7 @@
 import type { AuditLine } from '../domain/audit.ts';
 import { Refusal } from '../domain/errors.ts';
 import type { Job, Thread } from '../domain/job.ts';
-import { atTerminal } from '../domain/policy.ts';
+import type { View } from '../domain/view.ts';
 import type { Looking, Steer, Tend } from '../operations/command.ts';
 import { parse, type Request } from '../operations/grammar.ts';
 import { COMMANDS } from '../operations/registry.ts';
@@ -9,7 +9,9 @@ import { receipt } from '../views/receipt.ts';
 import { auditLines } from './audit.ts';
 import { type Directory, identify } from './authority.ts';
 import { chooseCluster, clusterOf } from './clusters.ts';
+import { home } from './home.ts';
 import { recordEvent } from './jobs.ts';
+import { commandsFor, report } from './look.ts';
 import { type Asker, type Planning, type Proposal, propose } from './propose.ts';
 import type { Reply } from './reply.ts';
 import { steerJob } from './steer.ts';
@@ -17,6 +19,8 @@ import { steerJob } from './steer.ts';
 export type Serving = Planning & {
   /** Plans somewhere other than on this thread. */
   propose?: (words: string, asker: Asker) => Promise<Proposal | undefined>;
+  /** The same for a look at a cluster, which can be as large. */
+  report?: (words: string, asker: Asker) => Promise<View>;
   onChange?: (job: Job) => void;
   directory?: Directory;
   probes?: Looking['probes'];
@@ -24,6 +28,10 @@ export type Serving = Planning & {
 };
 
 export type Service = ReturnType<typeof createService>;
+
+function admit({ outsider }: Asker): void {
+  if (outsider) throw new Refusal("Only members of Steward's own workspace can use it.");
+}
 
 /** What people ask, from either front end. It records wishes; only a pass writes to Kafka. */
 export function createService(deps: Serving) {
@@ -51,11 +59,10 @@ export function createService(deps: Serving) {
   }
 
   async function answer(words: string, asker: Asker): Promise<Reply> {
-    const { actor, channel } = asker;
-    if (asker.outsider) throw new Refusal("Only members of Steward's own workspace can use it.");
+    const { actor } = asker;
+    admit(asker);
     const { command, args } = parse(words, COMMANDS);
-    const commands = COMMANDS.filter(({ terminalOnly }) => !terminalOnly || atTerminal(actor));
-    if (!commands.includes(command))
+    if (!commandsFor(actor).includes(command))
       throw new Refusal(`${command.name} works only in a terminal: steward ${command.name}.`);
 
     if (command.type === 'steer' || command.type === 'tend') {
@@ -63,22 +70,8 @@ export function createService(deps: Serving) {
       return command.type === 'steer' ? steer(command, args, asker) : tend(command, args, asker);
     }
     if (command.type === 'look') {
-      const cluster = async () => {
-        const chosen = chooseCluster(clusters, args.cluster as string | undefined, channel);
-        return { policy: chosen.policy, kafka: await chosen.kafka() };
-      };
-      return {
-        kind: 'report',
-        view: await command.report(args, {
-          actor,
-          now: now(),
-          wait: deps.wait,
-          probes: deps.probes ?? (() => Promise.resolve([])),
-          commands,
-          history: deps.store,
-          cluster,
-        }),
-      };
+      const elsewhere = 'cluster' in command.fields && deps.report;
+      return { kind: 'report', view: await (elsewhere ? elsewhere(words, asker) : report(deps, words, asker)) };
     }
     const known = {
       ...asker,
@@ -123,6 +116,12 @@ export function createService(deps: Serving) {
       if (channel === undefined)
         throw new Refusal(`Plans for ${name} are approved in Slack, and it has no channel. Set its channels.`);
       return record(job.id, () => ({ type: 'submitted', at: now(), channel }));
+    },
+
+    /** One person's Home tab. */
+    async home(asker: Asker): Promise<View[]> {
+      admit(asker);
+      return home(deps, asker.actor);
     },
 
     /** A draft's card has been shown, so it can now be approved. */

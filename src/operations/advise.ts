@@ -9,7 +9,7 @@ import { parseRate } from '../domain/units.ts';
 import { adviceCard } from '../views/advice.ts';
 import { look } from './command.ts';
 import { cluster, type Field, optional, rate, whole } from './fields.ts';
-import { glanceAtTopic, lookAt, oneTopic } from './glance.ts';
+import { glanceAtTopic, lookAt, oneTopic, silentDisks } from './glance.ts';
 import { attempt } from './observe.ts';
 import { measureThroughput } from './throughput.ts';
 
@@ -45,7 +45,8 @@ export const advise = look({
       args.consumers === undefined ? attempt(() => largestGroup(kafka, topic)) : undefined,
     ]);
     const largest = group?.ok ? group.value : undefined;
-    const peak = args.peak ?? Math.max(measured?.now ?? 0, measured?.busiestHour ?? 0);
+    // Rounded as the card shows it, so that the sum can be checked.
+    const peak = args.peak ?? Number(Math.max(measured?.now ?? 0, measured?.busiestHour ?? 0).toPrecision(3));
     const consumers = args.consumers ?? largest?.consumers ?? 0;
     const forThroughput = Math.ceil(peak / each);
     const needed = Math.min(LIMITS.partitionsInTopic, Math.max(1, forThroughput, consumers));
@@ -66,6 +67,7 @@ export const advise = look({
       canShrink: looking.commands.some(({ name }) => name === 'shrink'),
       unread: [
         ...(group?.ok === false ? [`its groups: ${group.failure.message}`] : []),
+        ...(measured ? silentDisks(seen) : []),
         ...(measured?.silent ? [`the writes to ${measured.silent} of its partitions, for want of a leader`] : []),
       ],
     });

@@ -5,7 +5,15 @@ import { present } from '../domain/errors.ts';
 import { lagOfGroup } from '../domain/lag.ts';
 import type { Logs } from '../domain/log.ts';
 import { isProtected } from '../domain/policy.ts';
-import { moveEnds, partitionBytes, reads, resourceKey, type Seen, topicResource } from '../domain/seen.ts';
+import {
+  moveEnds,
+  partitionBytes,
+  reads,
+  replicaBytes,
+  resourceKey,
+  type Seen,
+  topicResource,
+} from '../domain/seen.ts';
 import { type PartitionFacts, topicCard } from '../views/topic.ts';
 import { look } from './command.ts';
 import { cluster } from './fields.ts';
@@ -58,14 +66,14 @@ const partitionFacts = (seen: Seen, topic: string, logs: Logs): PartitionFacts[]
     const move = seen.moves.get(topic)?.get(partition);
     const ends = move && moveEnds(move);
     const log = logs.get(partitionKey({ topic, partition }));
-    const bytes = partitionBytes(seen, topic, partition);
+    const measured = replicas.some((broker) => replicaBytes(seen, broker, topic, partition) !== undefined);
     return {
       partition,
       leader: leader ?? null,
       replicas: ends?.from ?? replicas,
       isr,
       movingTo: ends?.to,
-      bytes: log || bytes > 0 ? bytes : null,
+      bytes: measured ? partitionBytes(seen, topic, partition) : null,
       ...(log && { start: String(log.start), end: String(log.end), records: Number(log.end - log.start) }),
     };
   });

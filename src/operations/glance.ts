@@ -5,7 +5,7 @@ import type { KafkaReader } from '../domain/kafka.ts';
 import { didYouMean, isGlob } from '../domain/names.ts';
 import { atTerminal } from '../domain/policy.ts';
 import type { Seen } from '../domain/seen.ts';
-import { clip, count } from '../domain/wording.ts';
+import { clip, count, named } from '../domain/wording.ts';
 import type { Audience } from '../views/look.ts';
 import type { Looking } from './command.ts';
 import { positional, word } from './fields.ts';
@@ -44,8 +44,16 @@ export async function glanceAtTopic(kafka: KafkaReader, topic: string, cluster: 
 
 const onlyIfThere = (topic: string) => (layout: Layout) => (layout.topics.has(topic) ? [topic] : []);
 
-export const silentDisks = ({ logDirs }: Seen): string[] =>
-  [...logDirs].flatMap(([id, answer]) => (answer.ok ? [] : `what is on broker ${id}: ${answer.failure.message}`));
+export function silentDisks({ logDirs }: Pick<Seen, 'logDirs'>): string[] {
+  const silent = [...logDirs].flatMap(([id, answer]) => (answer.ok ? [] : { id, ...answer.failure }));
+  return silent.slice(0, 1).map(
+    ({ message }) =>
+      `sizes on ${named(
+        'broker',
+        silent.map(({ id }) => id),
+      )}: ${message}`,
+  );
+}
 
 /** A group whose coordinator has no broker is simply not listed. */
 export async function hiddenGroups(kafka: KafkaReader): Promise<string[]> {

@@ -1,9 +1,9 @@
 import { uniq } from 'es-toolkit';
-import { Refusal } from '../domain/errors.ts';
+import { Refusal, Unreachable } from '../domain/errors.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
 import { lagOfGroup, topicsReadBy } from '../domain/lag.ts';
 import { didYouMean } from '../domain/names.ts';
-import { clip } from '../domain/wording.ts';
+import { clip, sentence } from '../domain/wording.ts';
 import { lagDetail, lagList } from '../views/lag.ts';
 import { look } from './command.ts';
 import { cluster, optional, phrase, positional } from './fields.ts';
@@ -17,7 +17,7 @@ export const lag = look({
   fields: { group: optional(positional(phrase('<group>', "the group's id"))), cluster },
   async report(args, looking) {
     const { kafka, audience } = await lookAt(args, looking);
-    const [listed, unread] = await Promise.all([kafka.groups(), hiddenGroups(kafka)]);
+    const [listed, unread] = await Promise.all([kafka.groups().catch(explainSilence), hiddenGroups(kafka)]);
     const wanted = listed.filter(({ id }) => id === (args.group ?? id));
     const groups = await lagOfGroups({ ...kafka, groups: () => Promise.resolve(wanted) });
     if (args.group === undefined) return lagList(audience, groups, unread);
@@ -31,6 +31,13 @@ export const lag = look({
     throw new Refusal(`Kafka lists no group "${clip(args.group, 100)}" on ${audience.cluster}.${near}${unseen}`);
   },
 });
+
+function explainSilence(error: unknown): never {
+  if (!(error instanceof Unreachable)) throw error;
+  throw new Unreachable(
+    `The groups cannot be read. ${sentence(error.message)} If a broker has just died, try again in a few seconds.`,
+  );
+}
 
 async function lagOfGroups(kafka: KafkaReader) {
   const readers = await observeReaders(kafka);

@@ -11,6 +11,8 @@ export type BrokerLoad = {
   id: BrokerId;
   rack?: string;
   state: 'up' | 'cordoned' | 'down';
+  /** Whether it said what is on its disks. */
+  answered: boolean;
   /** On its disks, or for a broker that does not say, what the other replicas suggest. */
   bytes: number;
   replicas: number;
@@ -51,6 +53,7 @@ export function loadsOf(seen: Seen, survey: Survey, judged = judgeAsIs(survey)):
       id,
       rack: seen.brokers.find((broker) => broker.id === id)?.rack,
       state: STATES[present(survey.sites.find((site) => site.id === id)).state],
+      answered: dirs !== undefined,
       // A cluster file's brokers share one table of sizes, and have no real disks.
       bytes: dirs && !dirs.some(isBoundless) ? sumBy(dirs, bytesIn) : before.bytes,
       replicas: before.replicas,

@@ -1,14 +1,19 @@
 import { abort } from './abort.ts';
+import { advise } from './advise.ts';
 import { apply } from './apply.ts';
+import { brokers } from './brokers.ts';
 import type { Command } from './command.ts';
 import { config } from './config.ts';
 import { create } from './create.ts';
 import { deleteTopics } from './delete.ts';
+import { describe } from './describe.ts';
 import { doctor } from './doctor.ts';
 import { drain } from './drain.ts';
 import { elect } from './elect.ts';
+import { health } from './health/health.ts';
 import { help } from './help.ts';
 import { history } from './history.ts';
+import { lag } from './lag.ts';
 import { offsets } from './offsets.ts';
 import { purge } from './purge.ts';
 import { rebalance } from './rebalance.ts';
@@ -47,6 +52,11 @@ export const COMMANDS: readonly Command[] = [
   status,
   history,
   topics,
+  describe,
+  brokers,
+  lag,
+  health,
+  advise,
   snapshot,
   doctor,
   help,

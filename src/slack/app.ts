@@ -1,20 +1,14 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { App, type BlockButtonAction } from '@slack/bolt';
 import { WebAPIPlatformError } from '@slack/web-api';
-import { Refusal, Unreachable } from '../domain/errors.ts';
-import type { Job } from '../domain/job.ts';
-import { line, type View } from '../domain/view.ts';
-import type { Log } from '../engine/ports.ts';
+import { Refusal } from '../domain/errors.ts';
+import { line } from '../domain/view.ts';
 import type { Asker } from '../engine/propose.ts';
-import type { Service } from '../engine/service.ts';
-import { PLAIN_BUTTON } from './blocks.ts';
-import type { Origin, SlackAccess, SlackChat } from './chat.ts';
+import { PLAIN_BUTTON, SHARE_BUTTON } from './blocks.ts';
+import type { SlackAccess } from './chat.ts';
 import { askInModals, originOf } from './confirm.ts';
+import { answer, converse, type Deps, share, showHome } from './conversation.ts';
+import { REFRESH_BUTTON } from './home.ts';
 import { slackLogger } from './logger.ts';
-
-const CARD_TRIES = 4;
-
-type Deps = { access: SlackAccess; service: Service; chat: SlackChat; log: Log };
 
 /** Slack turns names with dots into links, and sends three characters as entities. */
 export const fromSlack = (text: string): string =>
@@ -28,7 +22,7 @@ export const fromSlack = (text: string): string =>
     .replaceAll('&amp;', '&');
 
 /** Resolves once connected. While Slack is away, Bolt keeps trying. */
-export async function startSlack(deps: Deps, stop: AbortSignal): Promise<void> {
+export async function startSlack(deps: Deps & { access: SlackAccess }, stop: AbortSignal): Promise<void> {
   const { botToken, appToken, apiUrl, command } = deps.access;
   const app = new App({
     token: botToken,
@@ -61,10 +55,23 @@ export async function startSlack(deps: Deps, stop: AbortSignal): Promise<void> {
     await ack();
     await converse(deps, action.value ?? '', { ...who(body.user), request: body.trigger_id }, originOf(body));
   });
+  app.action<BlockButtonAction>(SHARE_BUTTON, async ({ ack, body, action }) => {
+    await ack();
+    const origin = originOf(body);
+    if ('channel' in origin) await share(deps, action.value ?? '', who(body.user), origin);
+  });
+  app.action<BlockButtonAction>(REFRESH_BUTTON, async ({ ack, body }) => {
+    await ack();
+    await showHome(deps, who(body.user));
+  });
+  // Bolt acknowledges events itself.
+  app.event('app_home_opened', async ({ event }) => {
+    if (event.tab === 'home') await showHome(deps, { actor: event.user });
+  });
   askInModals(app, {
     open: (triggerId, view, origin) =>
       deps.chat.openModal(triggerId, view).catch((error: unknown) =>
-        deps.chat.answer(origin, {
+        answer(deps, origin, {
           parts: [line(`The confirmation could not be opened. ${(error as Error).message} Click again.`)],
         }),
       ),
@@ -84,43 +91,4 @@ export async function startSlack(deps: Deps, stop: AbortSignal): Promise<void> {
   }
   stop.addEventListener('abort', () => void app.stop());
   deps.log.info('connected to Slack');
-}
-
-/** A plan goes to the channel. Every other answer is private. */
-async function converse(deps: Deps, words: string, who: Asker, origin: Origin): Promise<void> {
-  const { service, log } = deps;
-  const asker = { ...who, channel: origin.channel };
-  let view: View | undefined;
-  try {
-    const reply = await service.ask(words, asker);
-    if (reply.kind === 'plan' && reply.job) await postCard(deps, reply.job, reply.view, asker.channel);
-    else if (reply.kind !== 'duplicate') view = reply.view;
-  } catch (error) {
-    const expected = error instanceof Refusal || error instanceof Unreachable;
-    if (!expected) log.error({ actor: asker.actor, words, err: error }, 'request failed');
-    view = {
-      parts: [line(expected ? error.message : 'Something went wrong inside Steward. Its log has the details.')],
-    };
-  }
-  if (view) await deps.chat.answer(origin, view);
-}
-
-/** A job stays a draft, which nobody can approve, until its card is known to be in the channel. */
-async function postCard({ service, chat }: Deps, job: Job, card: View, channel: string): Promise<void> {
-  for (let tries = 1; ; tries++) {
-    try {
-      const ts = await chat.post({ channel }, card);
-      await service.shown(job.id, { channel, ts });
-      return;
-    } catch (error) {
-      if (!(error instanceof Refusal || error instanceof Unreachable)) throw error;
-      // Only a 429 is sure not to have posted.
-      const wait = error instanceof Unreachable && tries < CARD_TRIES ? error.retryAfterMs : undefined;
-      if (wait === undefined) {
-        await service.discard(job.id, 'its card could not be posted').catch(() => undefined);
-        throw new Refusal(`The plan could not be posted, so nothing was started. ${error.message}`);
-      }
-      await sleep(wait);
-    }
-  }
 }

@@ -14,20 +14,32 @@ const MOST_IN_A_BUTTON = 2000;
 const CUT_SHORT = '… The rest does not fit in a Slack message. A terminal shows it all.';
 
 export const PLAIN_BUTTON = /^steward-\d+$/;
+export const SHARE_BUTTON = 'steward-share';
 export const ASKING_BUTTON = /^steward-ask-\d+$/;
 
 export type Message = { text: string; blocks: types.KnownBlock[] };
 
-/** Everything that a user or Kafka wrote goes where Slack reads no markup, so it can neither ping nor link. */
-export function toMessage(view: View, slashCommand: string): Message {
+/**
+ * Everything that a user or Kafka wrote goes where Slack reads no markup, so it can neither ping nor link.
+ * `share` is the command that a Share button repeats in public.
+ */
+export function toMessage(view: View, slashCommand: string, share?: string): Message {
   const { title, footer, actions = [] } = view;
   const elements = richText(fit(view.parts, slashCommand));
   // A command that was cut short would be another command.
-  const buttons = actions.filter(({ label, words }) => label && words && words.length <= MOST_IN_A_BUTTON);
+  const usable = ({ label, words }: Action) => label && words && words.length <= MOST_IN_A_BUTTON;
+  const sharing = [{ label: 'Share', words: share ?? '' }].filter(usable);
+  const buttons = [
+    ...actions
+      .filter(usable)
+      .slice(0, MOST_BUTTONS - sharing.length)
+      .map(toButton),
+    ...sharing.map((action) => ({ ...toButton(action, 0), action_id: SHARE_BUTTON })),
+  ];
   const blocks: types.KnownBlock[] = [];
   if (title) blocks.push({ type: 'header', text: plain(title, 150) });
   if (elements.length > 0) blocks.push({ type: 'rich_text', elements });
-  if (buttons.length > 0) blocks.push({ type: 'actions', elements: buttons.slice(0, MOST_BUTTONS).map(toButton) });
+  if (buttons.length > 0) blocks.push({ type: 'actions', elements: buttons });
   if (footer) blocks.push({ type: 'context', elements: [plain(footer, MOST_IN_A_FOOTER)] });
   return { text: notification(view), blocks };
 }

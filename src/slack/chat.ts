@@ -1,11 +1,13 @@
 import type { types } from '@slack/bolt';
 import { LogLevel, WebAPIPlatformError, WebAPIRateLimitedError, WebClient } from '@slack/web-api';
+import * as z from 'zod';
 import { present, Refusal, Unreachable } from '../domain/errors.ts';
 import type { View } from '../domain/view.ts';
 import type { Directory } from '../engine/authority.ts';
 import type { Chat, Log } from '../engine/ports.ts';
 import { toMessage } from './blocks.ts';
 import { openDirectory } from './directory.ts';
+import { toHome } from './home.ts';
 import { slackLogger } from './logger.ts';
 
 const TIMEOUT_MS = 10_000;
@@ -20,15 +22,24 @@ const HINTS: Record<string, string> = {
   not_in_channel: 'Invite Steward to this channel: type /invite and choose the app.',
   channel_not_found:
     'Use a channel rather than a direct message, and invite Steward to it: type /invite and choose the app.',
+  not_enabled: "Turn on the app's Home tab, as manifest.yml does.",
   missing_scope: 'Reinstall the app from manifest.yml.',
 };
 
 /** Where someone typed or clicked, and how to answer them privately. */
-export type Origin = { channel: string; thread?: string; responseUrl: string };
+const InChannel = z.object({ channel: z.string(), thread: z.string().optional(), responseUrl: z.string() });
+export type InChannel = z.infer<typeof InChannel>;
+
+/** A person's Home tab has no channel and no response URL. */
+export const Origin = z.union([InChannel, z.object({ homeOf: z.string() })]);
+export type Origin = z.infer<typeof Origin>;
 
 export type SlackChat = Chat &
   Directory & {
-    answer(origin: Origin, view: View): Promise<void>;
+    answer(origin: InChannel, view: View, share?: string): Promise<void>;
+    /** Removes the private message whose button was clicked. */
+    withdraw(origin: InChannel): Promise<void>;
+    publishHome(user: string, cards: readonly View[], answer?: View): Promise<void>;
     openModal(triggerId: string, view: types.ModalView): Promise<void>;
   };
 
@@ -52,20 +63,16 @@ export function openChat({ botToken, apiUrl, command }: SlackAccess, log: Log): 
       const posted = await client.chat.postMessage({ ...place, ...quiet, ...toMessage(view, command) }).catch(explain);
       return present(posted.ts);
     },
-    async answer({ responseUrl, thread }, view) {
-      const message = {
+    answer: ({ responseUrl, thread }, view, share) =>
+      respond(responseUrl, {
         response_type: 'ephemeral',
         replace_original: false,
         thread_ts: thread,
-        ...toMessage(view, command),
-      };
-      const response = await fetch(responseUrl, {
-        method: 'POST',
-        headers: { 'content-type': 'application/json' },
-        body: JSON.stringify(message),
-        signal: AbortSignal.timeout(TIMEOUT_MS),
-      }).catch(explain);
-      if (!response.ok) explain(`HTTP ${response.status}`);
+        ...toMessage(view, command, share),
+      }),
+    withdraw: ({ responseUrl }) => respond(responseUrl, { delete_original: true }),
+    async publishHome(user, cards, answer) {
+      await client.views.publish({ user_id: user, view: toHome(cards, command, answer) }).catch(explain);
     },
     async openModal(triggerId, view) {
       await client.views.open({ trigger_id: triggerId, view }).catch(explain);
@@ -79,6 +86,16 @@ export function openChat({ botToken, apiUrl, command }: SlackAccess, log: Log): 
         .catch(explain);
     },
   };
+}
+
+async function respond(responseUrl: string, message: object): Promise<void> {
+  const response = await fetch(responseUrl, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify(message),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  }).catch(explain);
+  if (!response.ok) explain(`HTTP ${response.status}`);
 }
 
 function explain(error: unknown): never {

@@ -2,7 +2,7 @@ import type { App, BlockButtonAction, types } from '@slack/bolt';
 import * as z from 'zod';
 import { tidy } from '../operations/words.ts';
 import { ASKING_BUTTON, plain } from './blocks.ts';
-import type { Origin } from './chat.ts';
+import { Origin } from './chat.ts';
 
 const FORM = 'steward-confirm';
 const INPUT = 'typed';
@@ -10,9 +10,10 @@ const INPUT = 'typed';
 const Asking = z.object({ words: z.string(), label: z.string(), prompt: z.string(), expect: z.string() });
 
 /** A modal has no channel and no way to answer of its own, so it carries those of the click that opened it. */
-const Carried = Asking.extend({ channel: z.string(), thread: z.string().optional(), responseUrl: z.string() });
+const Carried = Asking.extend({ origin: Origin });
 
-export function originOf({ channel, message, response_url: responseUrl }: BlockButtonAction): Origin {
+export function originOf({ channel, message, view, user, response_url: responseUrl }: BlockButtonAction): Origin {
+  if (view?.type === 'home') return { homeOf: user.id };
   const thread = message?.thread_ts as string | undefined;
   return { channel: channel?.id ?? '', thread: thread === message?.ts ? undefined : thread, responseUrl };
 }
@@ -27,7 +28,7 @@ export function askInModals(app: App, { open, submit }: Handlers): void {
   app.action<BlockButtonAction>(ASKING_BUTTON, async ({ ack, body, action }) => {
     await ack();
     const origin = originOf(body);
-    await open(body.trigger_id, modal({ ...Asking.parse(JSON.parse(action.value ?? '')), ...origin }), origin);
+    await open(body.trigger_id, modal({ ...Asking.parse(JSON.parse(action.value ?? '')), origin }), origin);
   });
   app.view(FORM, async ({ ack, body, view }) => {
     const carried = Carried.parse(JSON.parse(view.private_metadata));
@@ -36,7 +37,7 @@ export function askInModals(app: App, { open, submit }: Handlers): void {
       return;
     }
     await ack();
-    await submit(`${carried.words} confirm=${carried.expect}`, body.user, carried);
+    await submit(`${carried.words} confirm=${carried.expect}`, body.user, carried.origin);
   });
 }
 

@@ -39,7 +39,7 @@ export function adviceCard(audience: Audience, advice: Advice): View {
       title,
       parts: [
         line(
-          `It has ${count(partitions, 'partition')}. With no write seen in the last day and no consumer, there is nothing to go by.`,
+          `It has ${count(partitions, 'partition')}. With no throughput measured in the last day and no consumer seen, there is nothing to go by.`,
         ),
         ...unreadLines(advice.unread),
         line('Give the figures that you expect, such as ', example),
@@ -52,7 +52,7 @@ export function adviceCard(audience: Audience, advice: Advice): View {
     title,
     parts: [
       line(
-        { strong: `${figure(needed)}, or ${figure(withRoom)} for room.` },
+        { strong: `${count(needed, 'partition')}, or ${figure(withRoom)} for room.` },
         ` It has ${figure(partitions)}. ${verdict}`,
       ),
       ...unreadLines(advice.unread),
@@ -69,7 +69,7 @@ export function adviceCard(audience: Audience, advice: Advice): View {
 function verdictOn(advice: Advice): { verdict: string; offers: Action[] } {
   const { topic, partitions, peak, needed, withRoom, canShrink, unread } = advice;
   const to = (verb: string, target: number, why: string) => ({
-    label: `Plan ${figure(target)}${why}`,
+    label: `Plan ${count(target, 'partition')}${why}`,
     words: `${verb} ${topic} partitions=${target}`,
   });
   if (advice.protected) return { verdict: 'It is protected, so its partitions stay as they are.', offers: [] };

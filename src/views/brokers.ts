@@ -7,6 +7,10 @@ import { type Audience, barsFor, commandFor, figure, shortName, tableOf, unreadL
 
 const MOST_IN_SLACK = 48;
 
+/** What a silent broker holds is known only from the other replicas. */
+const sizeOf = (load: BrokerLoad) =>
+  load.answered ? bytes(load.bytes) : load.bytes > 0 ? `~${bytes(load.bytes)}` : '?';
+
 export function brokersCard(audience: Audience, loads: readonly BrokerLoad[], maxDisk: number, unread: string[]): View {
   const barOf = barsFor(loads.map((load) => load.bytes));
   const racks = uniq(loads.flatMap(({ rack }) => rack ?? [])).length;
@@ -37,7 +41,7 @@ export function brokersCard(audience: Audience, loads: readonly BrokerLoad[], ma
         heading: ['Broker', 'data', 'replicas', 'leads', 'disk used', ''],
         row: (load) => [
           `${load.id}${load.rack === undefined ? '' : ` (${shortName(load.rack, 20)})`}`,
-          `${barOf(load.bytes)} ${load.state === 'down' && load.bytes === 0 ? '?' : bytes(load.bytes)}`,
+          `${barOf(load.bytes)} ${sizeOf(load)}`,
           figure(load.replicas),
           figure(load.leaders),
           load.disk ? `${percent(load.disk.usedShare)}, ${bytes(load.disk.freeBytes)} free` : '?',

@@ -1,6 +1,6 @@
 import { groupBy, sortBy, uniq, uniqBy } from 'es-toolkit';
 import { line, type Part, type View } from '../domain/view.ts';
-import { clip, count, list, named } from '../domain/wording.ts';
+import { count, list, named } from '../domain/wording.ts';
 import type { Ailment } from '../operations/health/check.ts';
 import { dotted } from './common.ts';
 import { type Audience, buttonsFor, commandFor, figure, shortName, unreadLines } from './look.ts';
@@ -8,7 +8,7 @@ import { type Audience, buttonsFor, commandFor, figure, shortName, unreadLines }
 const LEVELS = { critical: 'Critical', warning: 'Warning', notice: 'Notice' };
 const RANKS = Object.keys(LEVELS);
 /** Of one kind, so that one fault's many symptoms do not crowd out the rest. */
-const MOST_ALIKE = { slack: 2, terminal: 10 };
+const MOST_ALIKE = { slack: 3, terminal: 10 };
 const MOST_BUTTONS = 5;
 /** Slack cuts a span that is much longer, and a command that was cut would be another command. */
 const LONGEST_COMMAND = 1400;
@@ -18,14 +18,13 @@ type Health = {
   brokers: number;
   topics: number;
   partitions: number;
-  groups?: number;
   /** Jobs that have moves under way. */
   copying: readonly number[];
   unread: readonly string[];
 };
 
 export function healthCard(audience: Audience, { ailments, ...health }: Health): View {
-  const { brokers, topics, partitions, groups, copying, unread } = health;
+  const { brokers, topics, partitions, copying, unread } = health;
   const ranked = sortBy(ailments, [({ level }) => RANKS.indexOf(level)]);
   const tally = Object.entries(groupBy(ranked, ({ level }) => level)).map(([level, { length }]) =>
     count(length, level, level === 'critical' ? level : undefined),
@@ -37,11 +36,12 @@ export function healthCard(audience: Audience, { ailments, ...health }: Health):
   return {
     title: dotted('Health', audience.cluster),
     parts: [
-      line({ strong: verdict }, ` · ${dotted(...size, groups !== undefined && count(groups, 'group'))}`),
+      line({ strong: verdict }, ` · ${dotted(...size)}`),
       ...unreadLines(unread),
       ...(copying.length > 0 ? [line(`Replicas are moving for ${named('job', copying)}.`)] : []),
       ...Object.values(groupBy(ranked, ({ code }) => code)).flatMap((alike) => findings(audience, alike)),
     ],
+    failed: status === 'critical',
     actions: buttonsFor(audience, uniqBy(buttons, ({ label }) => label).slice(0, MOST_BUTTONS)),
     data: { cluster: audience.cluster, status, ...health, findings: ranked.map(({ button, ...finding }) => finding) },
   };
@@ -50,14 +50,19 @@ export function healthCard(audience: Audience, { ailments, ...health }: Health):
 function findings(audience: Audience, alike: readonly Ailment[]): Part[] {
   const most = MOST_ALIKE[audience.terminal ? 'terminal' : 'slack'];
   const rest = alike.slice(most);
-  const where = uniq(rest.flatMap(({ topics = [] }) => topics)).map((topic) => shortName(topic));
+  const where = uniq(
+    rest.flatMap(({ topics = [], brokers = [] }) => [
+      ...topics.map((topic) => shortName(topic)),
+      ...brokers.map((id) => `broker ${id}`),
+    ]),
+  );
   const more = `And ${figure(rest.length)} more like it${where.length > 0 ? `, on ${list(where)}` : ''}.`;
   return [
     ...alike
       .slice(0, most)
       .flatMap(({ level, text, advice, command }) => [
         line(),
-        line({ strong: LEVELS[level] }, ` ${clip(text, 400)}`),
+        line({ strong: LEVELS[level] }, ` ${text.replace(/[\w.-]{61,}/g, (name) => shortName(name, 60))}`),
         line(
           `${advice}: `,
           commandFor(

@@ -24,9 +24,9 @@ const WORDS: Record<Doubt, string> = {
 };
 
 const MEANINGS: Partial<Record<Doubt, string>> = {
-  'past-end': 'it can skip whatever is written up to its offset.',
-  'before-start': 'records were deleted before it read them.',
-  'no-offset': 'it has never committed there, so those records are not counted.',
+  'past-end': 'the group can skip whatever is written up to its offset.',
+  'before-start': 'records were deleted before the group read them.',
+  'no-offset': 'the group has never committed there, so those records are not counted.',
 };
 
 const doubtsIn = (places: readonly Place[]) => DOUBTS.filter((doubt) => places.some((at) => at.doubt === doubt));
@@ -75,10 +75,8 @@ export function groupTable(audience: Audience, groups: readonly GroupLag[], most
   });
 }
 
-const legend = (places: readonly Place[]): Part[] =>
-  doubtsIn(places).flatMap((doubt) =>
-    MEANINGS[doubt] ? line({ code: WORDS[doubt] }, ` means ${MEANINGS[doubt]}`) : [],
-  );
+const legend = (doubts: readonly Doubt[]): Part[] =>
+  uniq(doubts).flatMap((doubt) => (MEANINGS[doubt] ? line({ code: WORDS[doubt] }, ` means ${MEANINGS[doubt]}`) : []));
 
 export function lagList(audience: Audience, groups: readonly GroupLag[], unread: readonly string[]): View {
   const ranked = worstFirst(groups, ({ places }) => gravityOf(places));
@@ -97,7 +95,7 @@ export function lagList(audience: Audience, groups: readonly GroupLag[], unread:
       ...(worst ? (summary ? [line(summary)] : []) : [line('Kafka lists no group that Steward may see.')]),
       ...unreadLines(unread),
       ...groupTable(audience, ranked),
-      ...legend(groups.flatMap(({ places }) => places)),
+      ...legend(ranked.flatMap(({ places }) => doubtsIn(places).slice(0, 1))),
       ...(worst ? [line('By partition: ', commandFor(audience, `lag ${groupWord(worst.group)}`))] : []),
     ],
     data: { cluster: audience.cluster, groups: ranked.map(groupData), unread },
@@ -134,7 +132,7 @@ export function lagDetail(audience: Audience, group: GroupLag): View {
         gravity,
         kept: 'worst partitions',
       }),
-      ...legend(places),
+      ...legend(doubtsIn(places)),
     ],
     data: { cluster: audience.cluster, ...data, partitions: places },
   };

@@ -5,7 +5,7 @@ import { without } from '../domain/seen.ts';
 import { hasPolicy, limitOf, showValue } from '../domain/settings.ts';
 import { showTime } from '../domain/time.ts';
 import { line, type Part, type View } from '../domain/view.ts';
-import { bytes, count, duration, list, replicaList } from '../domain/wording.ts';
+import { bytes, count, duration, list, named, replicaList } from '../domain/wording.ts';
 import { dotted } from './common.ts';
 import { groupData, groupTable } from './lag.ts';
 import { type Audience, barsFor, commandFor, figure, shortName, tableOf, unreadLines } from './look.ts';
@@ -71,16 +71,22 @@ export function topicCard(audience: Audience, topic: TopicFacts): View {
 
 function shape(partitions: readonly PartitionFacts[]): string {
   const factors = uniq(partitions.map(({ replicas }) => replicas.length)).sort((a, b) => a - b);
-  const atLeast = partitions.some(({ records }) => records === undefined) ? 'at least ' : '';
+  const silent = partitions.some(({ records }) => records === undefined);
+  const unmeasured = partitions.some((each) => each.bytes === null);
   const total = (amount: (partition: PartitionFacts) => number | null | undefined) =>
     sumBy(partitions, (partition) => amount(partition) ?? 0);
-  const ailing = partitions.filter((each) => each.leader === null || behind(each).length > 0).length;
+  const offline = partitions.filter(({ leader }) => leader === null).length;
+  const ailing = partitions.filter((each) => each.leader !== null && behind(each).length > 0).length;
   return dotted(
     count(partitions.length, 'partition'),
     `${list(factors)} ${factors.join() === '1' ? 'replica' : 'replicas'}`,
-    ailing > 0 ? `${count(ailing, 'partition')} not in sync` : 'all in sync',
-    `${atLeast}${bytes(total((each) => each.bytes))} in one copy`,
-    `${atLeast}${count(
+    dotted(
+      offline > 0 && `${count(offline, 'partition')} offline`,
+      ailing > 0 && `${count(ailing, 'partition')} out of sync`,
+    ) ||
+      (!silent && 'all in sync'),
+    `${unmeasured ? 'at least ' : ''}${bytes(total((each) => each.bytes))} in one copy`,
+    `${silent ? 'at least ' : ''}${count(
       total((each) => each.records),
       'record',
     )}`,
@@ -108,10 +114,14 @@ const behind = ({ replicas, isr }: PartitionFacts) => without(replicas, isr);
 function stateOf(partition: PartitionFacts): string {
   const { leader, replicas, movingTo } = partition;
   if (leader === null) return 'offline';
+  if (partition.records === undefined) return 'its leader is silent';
   return dotted(
-    behind(partition).length > 0 && `${list(behind(partition))} out of sync`,
+    behind(partition).length > 0 && `${named('broker', behind(partition))} out of sync`,
     movingTo && `moving to ${replicaList(movingTo)}`,
-    !movingTo && behind(partition).length === 0 && leader !== replicas[0] && `${String(replicas[0])} should lead`,
+    !movingTo &&
+      behind(partition).length === 0 &&
+      leader !== replicas[0] &&
+      `broker ${String(replicas[0])} should lead`,
   );
 }
 
@@ -128,7 +138,7 @@ function partitionTable(audience: Audience, partitions: readonly PartitionFacts[
       stateOf(each),
     ],
     gravity: (each) => [
-      Number(each.leader === null),
+      Number(each.records === undefined),
       behind(each).length,
       Number(Boolean(each.movingTo)),
       each.bytes ?? 0,

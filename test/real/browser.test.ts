@@ -34,6 +34,13 @@ it("holds the demo's conversation in a browser", { timeout: 300_000 }, async () 
     await page.screenshot({ path: SCREENSHOT });
   }
 
+  await page
+    .getByRole('navigation')
+    .getByRole('button', { name: /Steward/ })
+    .click();
+  await button('Review job 1', page.getByRole('main', { name: 'Home' })).waitFor();
+  await button('kafka-ops').click();
+
   await button('Approve', thread).last().click();
   await thread.getByText(/[1-9]\d?% · .* of .* left/).waitFor();
   await thread.getByText(/Changed: biz-/).waitFor();
@@ -45,5 +52,11 @@ it("holds the demo's conversation in a browser", { timeout: 300_000 }, async () 
   const scaled = topics.map(({ name }) => name).filter((name) => name.startsWith('biz-'));
   await untilScaled(3, ...scaled);
   await untilUnthrottled(...scaled);
+
+  await button('Close thread').click();
+  await composer.fill('/kafka describe app-logs');
+  await page.keyboard.press('Enter');
+  await button('Share').click();
+  await page.getByRole('article').filter({ hasText: 'Shared by' }).getByText('app-logs · demo').waitFor();
   expect(await replicasOf('app-logs')).toEqual(topics.find(({ name }) => name === 'app-logs').assignment);
 });

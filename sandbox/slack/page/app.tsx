@@ -1,17 +1,18 @@
 import { useState } from 'react';
-import type { ChannelId, UserId } from '../directory.ts';
+import type { UserId } from '../directory.ts';
 import type { Action } from '../page-server.ts';
+import { HomePane } from './home.tsx';
 import { Icon } from './icon.tsx';
 import { Modal } from './modal.tsx';
 import { ChannelPane, ThreadPane } from './panes.tsx';
 import { SessionContext, send, usePageState } from './session.ts';
-import { Sidebar } from './sidebar.tsx';
+import { type Place, Sidebar } from './sidebar.tsx';
 import { TopBar } from './top-bar.tsx';
 
 export function App() {
-  const { messages, modals, appConnected, hint } = usePageState();
+  const { messages, modals, homes, appConnected, hint } = usePageState();
   const [user, setUser] = useState<UserId>('UREQUESTER');
-  const [channel, setChannel] = useState<ChannelId>('CKAFKA');
+  const [channel, setChannel] = useState<Place>('CKAFKA');
   const [threadTs, setThreadTs] = useState<string>();
   const [failure, setFailure] = useState<string>();
 
@@ -22,6 +23,12 @@ export function App() {
     return problem === undefined;
   }
 
+  function go(who: UserId, place: Place) {
+    setUser(who);
+    setChannel(place);
+    if (place === 'home') void act({ type: 'open-home', user: who });
+  }
+
   const visible = messages.filter(({ visibleTo = user }) => visibleTo === user);
   const here = visible.filter((message) => message.channel === channel);
   const root = here.find(({ ts }) => ts === threadTs);
@@ -29,10 +36,14 @@ export function App() {
 
   return (
     <SessionContext value={{ user, act }}>
-      <TopBar onSwitch={setUser} />
+      <TopBar onSwitch={(who) => go(who, channel)} />
       <div className="client">
-        <Sidebar current={channel} messages={visible} appConnected={appConnected} onOpen={setChannel} />
-        <ChannelPane key={channel} channel={channel} messages={here} hint={hint} onOpenThread={setThreadTs} />
+        <Sidebar current={channel} messages={visible} appConnected={appConnected} onOpen={(place) => go(user, place)} />
+        {channel === 'home' ? (
+          <HomePane home={homes[user]} />
+        ) : (
+          <ChannelPane key={channel} channel={channel} messages={here} hint={hint} onOpenThread={setThreadTs} />
+        )}
         {root && <ThreadPane key={root.ts} root={root} messages={here} onClose={() => setThreadTs(undefined)} />}
       </div>
       {modal && <Modal key={modal.id} modal={modal} failure={failure} />}

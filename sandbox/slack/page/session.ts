@@ -12,7 +12,7 @@ export const SessionContext = createContext<Session>({ user: 'UREQUESTER', act: 
 export const useSession = () => use(SessionContext);
 
 export function usePageState(): PageState {
-  const [state, setState] = useState<PageState>({ messages: [], modals: {}, appConnected: false });
+  const [state, setState] = useState<PageState>({ messages: [], modals: {}, homes: {}, appConnected: false });
   useEffect(() => {
     const source = new EventSource('/state');
     source.onmessage = ({ data }: MessageEvent<string>) => setState(JSON.parse(data) as PageState);

@@ -6,20 +6,22 @@ import { Icon } from './icon.tsx';
 
 const listed: ChannelId[] = ['CNOBOT', 'CALERTS', 'CKAFKA'];
 
+export type Place = ChannelId | 'home';
+
 interface Props {
-  current: ChannelId;
+  current: Place;
   messages: Message[];
   appConnected: boolean;
-  onOpen: (channel: ChannelId) => void;
+  onOpen: (place: Place) => void;
 }
 
 export function Sidebar({ current, messages, appConnected, onOpen }: Props) {
-  const [readUpTo, setReadUpTo] = useState<Partial<Record<ChannelId, string>>>({});
+  const [readUpTo, setReadUpTo] = useState<Partial<Record<Place, string>>>({});
 
   const unreadIn = (id: ChannelId) =>
     messages.filter(({ channel, thread_ts, ts }) => channel === id && !thread_ts && ts > (readUpTo[id] ?? '')).length;
 
-  function open(id: ChannelId) {
+  function open(id: Place) {
     setReadUpTo({ ...readUpTo, [current]: messages.at(-1)?.ts });
     onOpen(id);
   }
@@ -36,13 +38,13 @@ export function Sidebar({ current, messages, appConnected, onOpen }: Props) {
         </button>
       ))}
       <h2>Apps</h2>
-      <div className="row">
+      <button type="button" className="row" aria-current={current === 'home'} onClick={() => open('home')}>
         <Avatar user={bot.userId} />
         {bot.name}
         <span className="presence" role="status" data-online={appConnected}>
           {appConnected ? 'online' : 'offline'}
         </span>
-      </div>
+      </button>
     </nav>
   );
 }

@@ -26,6 +26,7 @@ export type Ailment = {
   code: string;
   text: string;
   topics?: readonly string[];
+  brokers?: readonly number[];
   advice: string;
   command: string;
   button?: string;

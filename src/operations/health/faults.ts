@@ -1,5 +1,5 @@
 // What is wrong now.
-import { uniq } from 'es-toolkit';
+import { sumBy, uniq } from 'es-toolkit';
 import { belowMinIsr } from '../../alerts/watch/below-min-isr.ts';
 import { leftThrottle } from '../../alerts/watch/left-throttle.ts';
 import { offline } from '../../alerts/watch/offline.ts';
@@ -9,7 +9,7 @@ import { present } from '../../domain/errors.ts';
 import { flightsOf } from '../../domain/job.ts';
 import { isOutOfRange, lagOfGroup } from '../../domain/lag.ts';
 import { isLive } from '../../domain/seen.ts';
-import { agree, bytes, count, list, named, percent, ranges } from '../../domain/wording.ts';
+import { agree, bytes, count, list, named, percent, ranges, sentence } from '../../domain/wording.ts';
 import { groupWord } from '../../views/look.ts';
 import { type Ailment, type Check, firstOf, some } from './check.ts';
 
@@ -33,26 +33,41 @@ export const failingWrites: Check = ({ scene }) =>
     command: `drain ${causes.join()}`,
   }));
 
-export const brokerFaults: Check = ({ loads }) =>
-  loads.flatMap(({ id, state, replicas, offlineDirs, outOfSync }): Ailment[] => {
-    const command = `drain ${id}`;
-    const drain = { command, button: `Plan to ${command}` };
-    if (state === 'down') {
-      const text = `Broker ${id} is down, with ${count(replicas, 'replica')}.`;
-      return [
-        { level: 'critical', code: 'broker-down', text, advice: 'Start it, or if it is gone for good', ...drain },
-      ];
-    }
+/** One drain for all, since a move cannot finish while it keeps a replica on another dead broker. */
+export const deadBrokers: Check = ({ loads }) => {
+  const dead = loads.filter(({ state }) => state === 'down');
+  if (dead.length === 0) return [];
+  const brokers = dead.map(({ id }) => id);
+  const replicas = count(
+    sumBy(dead, (load) => load.replicas),
+    'replica',
+  );
+  return [
+    {
+      level: 'critical',
+      code: 'broker-down',
+      text: sentence(`${named('broker', brokers, 20)} ${agree(dead, 'is', 'are')} down, with ${replicas}`),
+      brokers,
+      advice: agree(dead, 'Start it, or if it is gone for good', 'Start them, or if they are gone for good'),
+      command: `drain ${brokers.join()}`,
+      button: `Plan to drain ${list(brokers)}`,
+    },
+  ];
+};
+
+export const ailingBrokers: Check = ({ loads }) =>
+  loads.flatMap(({ id, state, offlineDirs, outOfSync }): Ailment[] => {
+    const about = { brokers: [id], command: `drain ${id}` };
     if (offlineDirs.length > 0) {
       const text = `Broker ${id} has lost ${list(offlineDirs)}.`;
       return [
-        { level: 'critical', code: 'disk-offline', text, advice: 'Repair the disk and restart it, or', ...drain },
+        { level: 'critical', code: 'disk-offline', text, advice: 'Repair the disk and restart it, or', ...about },
       ];
     }
-    if (outOfSync === 0) return [];
+    if (state === 'down' || outOfSync === 0) return [];
     const text = `Broker ${id} is up, but has ${count(outOfSync, 'replica')} out of sync.`;
     return [
-      { level: 'warning', code: 'out-of-sync', text, advice: 'That is usual after a restart. If it lasts', command },
+      { level: 'warning', code: 'out-of-sync', text, advice: 'That is usual after a restart. If it lasts', ...about },
     ];
   });
 
@@ -63,6 +78,7 @@ export const fullDisks: Check = ({ loads, policy: { maxDisk } }) => {
       ? {
           level: 'warning',
           code: 'disk',
+          brokers: [id],
           text: `A disk of broker ${id} is ${percent(disk.usedShare)} full, with ${bytes(disk.freeBytes)} free.`,
           ...(roomElsewhere
             ? { advice: "If Kafka's data is what fills it", command: 'rebalance' }

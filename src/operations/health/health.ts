@@ -1,8 +1,9 @@
+import { sumBy, uniq } from 'es-toolkit';
 import { leftThrottle } from '../../alerts/watch/left-throttle.ts';
 import type { Scene } from '../../alerts/watch/rule.ts';
 import { Refusal, Unreachable } from '../../domain/errors.ts';
 import { flightsOf } from '../../domain/job.ts';
-import { list } from '../../domain/wording.ts';
+import { list, sentence } from '../../domain/wording.ts';
 import { healthCard } from '../../views/health.ts';
 import { type Looking, look } from '../command.ts';
 import { cluster } from '../fields.ts';
@@ -13,7 +14,8 @@ import { observeScene } from '../scene.ts';
 import { surveyOf } from '../survey.ts';
 import type { Check } from './check.ts';
 import {
-  brokerFaults,
+  ailingBrokers,
+  deadBrokers,
   failingWrites,
   fullDisks,
   offlinePartitions,
@@ -25,7 +27,8 @@ import { rackSpread, thinReplication, unevenData, unevenLeaders } from './risks.
 
 /** Within a level, a cause comes before its effects. */
 const CHECKS: readonly Check[] = [
-  brokerFaults,
+  deadBrokers,
+  ailingBrokers,
   offlinePartitions,
   failingWrites,
   fullDisks,
@@ -60,10 +63,9 @@ export const health = look({
       ailments: CHECKS.flatMap((check) => check({ scene, seen, survey, judged, loads, policy, jobs: books?.jobs })),
       brokers: loads.length,
       topics: seen.topics.size,
-      partitions: [...seen.topics.values()].reduce((sum, { partitions }) => sum + partitions.length, 0),
-      groups: scene.readers?.length,
+      partitions: sumBy([...seen.topics.values()], ({ partitions }) => partitions.length),
       copying: books?.jobs.filter((job) => flightsOf(job).length > 0).map(({ id }) => id) ?? [],
-      unread: [...unread, ...hidden, ...silentDisks(seen), ...unreadSettings(scene)],
+      unread: [...unreadParts(scene, unread), ...hidden, ...silentDisks(seen), ...unreadSettings(scene)],
     });
   },
 });
@@ -79,6 +81,13 @@ async function readBooks(scene: Scene, { history }: Looking) {
     if (error instanceof Unreachable || error instanceof Refusal) return undefined;
     throw error;
   }
+}
+
+function unreadParts({ moves, readers }: Scene, reasons: readonly string[]): string[] {
+  const parts = [...(moves ? [] : ['moves']), ...(readers ? [] : ['groups'])];
+  return reasons.length > 0
+    ? [`${list(parts) || 'offsets or settings'}: ${uniq(reasons).map(sentence).join(' ')}`]
+    : [];
 }
 
 function unreadSettings({ settings }: Scene): string[] {
