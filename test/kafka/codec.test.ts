@@ -22,6 +22,7 @@ const PRIMITIVES = {
   uuid: buffers({ minLength: 16, maxLength: 16 }).map((bytes) => bytes.toString('base64url')),
   string: fc.string({ unit: 'binary', maxLength: 60, size: 'max' }),
   bytes: buffers({ maxLength: 300, size: 'max' }),
+  records: buffers({ maxLength: 300, size: 'max' }),
 };
 
 function valuesOf(shape) {
