@@ -13,8 +13,13 @@ COPY --from=build /app/package.json /app/
 COPY --from=build /app/node_modules /app/node_modules
 COPY --from=build /app/dist /app/dist
 RUN ln -s /app/dist/main.js /usr/local/bin/steward
-# A steward.yaml mounted here is read without --config.
+# A steward.yaml mounted here is read without --config. It replaces this one, so it needs the same http line.
 WORKDIR /etc/steward
+RUN echo 'http: {host: 0.0.0.0, port: 9464}' > steward.yaml
+EXPOSE 9464
+# Liveness only: a restart does not bring Kafka, Redis or Slack back.
+HEALTHCHECK --start-period=15s --timeout=5s \
+  CMD ["node", "-e", "fetch('http://127.0.0.1:9464/healthz').then(({ ok }) => process.exit(ok ? 0 : 1))"]
 # The image's node user, by number so that Kubernetes can tell that it is not root.
 USER 1000:1000
 ENTRYPOINT ["steward"]

@@ -28,6 +28,8 @@ services:
     build: .
     init: true
     restart: unless-stopped
+    # /healthz, /readyz and /metrics, for other containers. They have no login, so they are not published.
+    expose: [9464]
     depends_on:
       redis:
         condition: service_healthy
@@ -41,6 +43,7 @@ services:
       LOG_LEVEL: ${LOG_LEVEL:-}
     # For TLS, SASL, a change window or several clusters, copy steward.example.yaml to steward.yaml and uncomment
     # these lines. The variables that the file names go in .env, and user 1000 must be able to read the mounts.
+    # The image's health check needs this line in the file:  http: {host: 0.0.0.0, port: 9464}
     # env_file: .env
     # volumes:
     #   - ./steward.yaml:/etc/steward/steward.yaml:ro

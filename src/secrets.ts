@@ -1,6 +1,7 @@
 import { escape as percentEncode } from 'node:querystring';
 import { escapeRegExp } from 'es-toolkit';
 import { aroundCalls } from './around-calls.ts';
+import type { Probe } from './domain/diagnosis.ts';
 
 /** Replaces each secret in a text, also as a URL or JSON would write it. */
 export function secretHider(secrets: readonly string[]): (text: string) => string {
@@ -28,3 +29,12 @@ export function discreetly<Adapter extends object>(secrets: readonly string[], a
   };
   return aroundCalls(adapter, (call) => call.catch(rethrow));
 }
+
+/** What `doctor` finds quotes errors too. */
+export const discreetProbe =
+  (secrets: readonly string[]) =>
+  (probe: Probe): Probe => ({
+    ...probe,
+    run: async () =>
+      (await discreetly(secrets, probe).run()).map((found) => ({ ...found, text: secretHider(secrets)(found.text) })),
+  });

@@ -2,10 +2,12 @@ import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSy
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { App } from '@slack/bolt';
+import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { startSlack } from '../sandbox/slack/server.ts';
 import { checkServable, loadConfig } from '../src/config/config.ts';
+import { closedPort, entryFor, launch, rig } from './serve/rig.ts';
 
 const read = (name) => parse(readFileSync(name, 'utf8'), { merge: true });
 const manifest = read('manifest.yml');
@@ -59,4 +61,26 @@ test('the example configuration can be served', () => {
       policy: { defaults: { pauseMs: 900_000 }, window: { days: [1, 2, 3, 4], opens: '22:00', zone: 'Europe/Berlin' } },
     },
   ]);
+});
+
+test("the image's own configuration opens the port that it exposes, and its health check tells alive from gone", async () => {
+  const dockerfile = readFileSync('Dockerfile', 'utf8');
+  const [, baked] = /^RUN echo '(.*)' > steward.yaml$/m.exec(dockerfile);
+  const { steward } = await rig({ away: entryFor(await closedPort()) });
+  const config = join(steward.dir, 'baked.yaml');
+  writeFileSync(config, baked);
+  const { http, clusters } = loadConfig({ config }, { KAFKA_BROKERS: 'kafka-1:9092' });
+  expect([http.host, clusters.length]).toEqual(['0.0.0.0', 1]);
+  expect(dockerfile).toContain(`EXPOSE ${http.port}\n`);
+  expect(services.steward.expose).toEqual([http.port]);
+  expect(readFileSync('docker-compose.yml', 'utf8')).toContain(baked);
+
+  const [, ...args] = JSON.parse(/^HEALTHCHECK [^]*?CMD (.*)$/m.exec(dockerfile)[1]);
+  expect(args.join()).toContain(`//127.0.0.1:${http.port}/`);
+  const serve = await launch(steward);
+  const onOurPort = args.map((arg) => arg.replace(http.port, serve.port));
+  const check = async () => (await execa(process.execPath, onOurPort, { reject: false })).exitCode;
+  expect(await check()).toBe(0);
+  await serve.stop();
+  expect(await check()).toBe(1);
 });
