@@ -111,7 +111,7 @@ it('a queue keeps nothing of its finished jobs, and trims its stream of events',
   const consumer = queues.consume('q', async () => {
     if (++runs % 2 === 0) throw new Error('failed');
   });
-  for (const _ of range(4000)) queues.wake('q');
+  for (let sent = 0; sent < 4000; sent++) queues.wake('q');
   await vi.waitFor(() => expect(runs).toBe(4000), { timeout: 50_000 });
   await consumer.close();
   await queues.close();
