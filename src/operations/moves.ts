@@ -4,7 +4,7 @@ import { present } from '../domain/errors.ts';
 import { blockedSubjects, blocker, blocks, type Finding, waive } from '../domain/findings.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
 import { isProtected } from '../domain/policy.ts';
-import type { Seen } from '../domain/seen.ts';
+import { brokerResource, resourceKey, type Seen } from '../domain/seen.ts';
 import { list, partitionsNamed } from '../domain/wording.ts';
 import { judge } from '../placement/judge.ts';
 import type { Elect } from '../steps/elect.ts';
@@ -156,12 +156,28 @@ function check(facts: MoveFacts, terms: Terms, placements: readonly Placed[]) {
   return { findings, passed };
 }
 
-function checkAllowed({ rights }: MoveFacts, { policy, pacing }: Terms, { topic, courses }: Moves): Finding[] {
+function checkAllowed({ seen, rights }: MoveFacts, { policy, pacing }: Terms, { topic, courses }: Moves): Finding[] {
   if (courses.some(({ from, to }) => to.length < from.length) && isProtected(policy, topic)) {
     return [blocker('protected', topic, 'a protected topic can gain replicas or move, and no more.')];
   }
   const throttles = pacing.throttle !== null && courses.some((course) => course.added.length > 0);
-  return checkClusterRights(rights, topic, throttles ? ['alter', 'describeConfigs', 'alterConfigs'] : ['alter']);
+  const lacking = checkClusterRights(
+    rights,
+    topic,
+    throttles ? ['alter', 'describeConfigs', 'alterConfigs'] : ['alter'],
+  );
+  return lacking.length > 0 || !throttles ? lacking : checkRatesReadable(seen, topic);
+}
+
+/** A rate that cannot be read could not be put back. */
+function checkRatesReadable(seen: Seen, topic: string): Finding[] {
+  for (const { id } of seen.brokers) {
+    const answer = seen.settings.get(resourceKey(brokerResource(id)));
+    if (answer?.ok !== false || answer.failure.transient) continue;
+    const message = `broker ${id} hides its settings (${answer.failure.message}), so a copy cannot be throttled. Say throttle=off, if it can bear that.`;
+    return [blocker('forbidden', topic, message)];
+  }
+  return [];
 }
 
 export function checkClusterRights(rights: ReadonlySet<Right>, subject: string, needed: readonly Right[]): Finding[] {

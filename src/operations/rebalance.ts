@@ -1,5 +1,6 @@
 import { type Finding, warning } from '../domain/findings.ts';
 import { ALL } from '../domain/pacing.ts';
+import { whyUnsized } from '../domain/seen.ts';
 import { parseShare } from '../domain/units.ts';
 import { agree, bytes, clip, count, list, named, sentence } from '../domain/wording.ts';
 import type { Piece } from '../placement/model.ts';
@@ -49,7 +50,9 @@ export const rebalance = change({
     const ailing = seen.focus.flatMap((topic) => survey.pieces.get(topic)?.filter(isAiling) ?? []);
     const band = `${Number((tolerance * 100).toFixed(2))}%`;
     const inBands = obstacles.every(({ kind }) => !['slight-drift', 'coarse-partitions', 'disk-room'].includes(kind));
-    const measure = unit === 'replicas' ? 'replicas, since the partitions are all one size' : 'bytes';
+    const unsized = seen.focus.map((topic) => whyUnsized(seen, topic)).find(Boolean);
+    const why = unsized ? `sizes cannot be read (${unsized})` : 'the partitions are all one size';
+    const measure = unit === 'replicas' ? `replicas, since ${why}` : 'bytes';
     return {
       ...planned,
       title: `Rebalance ${args.topics ? clip(args.topics.join(' '), 80) : 'the cluster'}`,

@@ -47,7 +47,7 @@ export async function connect(access: RedisAccess): Promise<Redis> {
   // Failures reach callers through their commands. The first is kept because `connect` itself does not say why.
   let first: unknown;
   let bySentinel: unknown;
-  redis.on('error', (error) => (first ??= error)).on('sentinelError', (error) => (bySentinel = error));
+  redis.on('error', (error) => (first ??= error)).on('sentinelError', (error: unknown) => (bySentinel = error));
   try {
     // `connect` alone would go round the sentinels for ever.
     await Promise.all([redis.connect(), once(redis, 'ready')]);

@@ -50,6 +50,7 @@ describe('a service that refuses a call', () => {
     ['moves', 'config orders min.insync.replicas=2', 'orders no-evidence'],
     ['logDirs', 'config orders retention.bytes=1000', 'orders no-evidence'],
     ['logDirs', 'scale orders replicas=3', 'orders disk-unknown'],
+    ['brokerSettings', 'scale orders replicas=3', 'orders forbidden'],
     ['groups', 'delete idle', 'idle no-evidence'],
     ['groups', 'purge logs before=all', 'logs no-evidence'],
     ['groups', 'scale orders partitions=4', 'orders no-evidence'],
@@ -59,6 +60,28 @@ describe('a service that refuses a call', () => {
     expect(await world.plan(words)).toMatchObject({ blocked: [blocked], text: expect.stringContaining(WORDS) });
     expect((await world.run('config orders retention.ms=30d')).tally.done).toBe(1);
   });
+
+  it.each([
+    ['brokerSettings', 'throttle=off'],
+    ['logDirs', 'accept=disk-unknown'],
+  ])('copies without %s, given %s', async (call, option) => {
+    const world = await service({ denies: { [call]: WORDS } });
+    expect((await world.run(`scale orders replicas=3 ${option}`)).tally.done).toBe(1);
+    expect(world.cluster.allSettings()).toEqual({});
+  });
+
+  it('does not call a cluster balanced by sizes that it cannot read', async () => {
+    const world = await createWorld({ topics: [topic('even', ring(6, 2))], denies: { logDirs: WORDS } });
+    expect((await world.plan('rebalance')).text).toContain(`since sizes cannot be read (${WORDS})`);
+  });
+
+  it.each(['topics', 'describe orders', 'brokers', 'health', 'lag billing'])(
+    'answers %s without moves or sizes',
+    async (words) => {
+      const world = await service({ denies: { moves: WORDS, logDirs: WORDS } });
+      expect((await world.ask(words)).text).toContain(words === 'lag billing' ? 'orders' : WORDS);
+    },
+  );
 
   it("fails a move that its policy forbids in the broker's words, and leaves no throttle", async () => {
     const world = await service({ refuse: (call) => (call === 'reassign' ? 'POLICY_VIOLATION' : undefined) });

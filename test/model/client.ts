@@ -33,7 +33,7 @@ export type ModelOptions = {
   rights?: (topic?: string) => string[] | undefined;
   groupRights?: (group: string) => string[];
   /** The reads that this service lacks or forbids, each with its message. */
-  denies?: { moves?: string; logDirs?: string; clusterRights?: string; groups?: string };
+  denies?: { moves?: string; logDirs?: string; clusterRights?: string; groups?: string; brokerSettings?: string };
 };
 
 /** The model behind Steward's own port. `options` can be changed while it runs. */
@@ -46,8 +46,8 @@ export function connectModel(cluster: ModelCluster, options: ModelOptions = {}):
   const needAllowed = (call) => {
     if (options.denies?.[call]) throw new Denied(options.denies[call]);
   };
-  const dirsOn = (id, only) => {
-    const [answer, message] = [logDirs(cluster, id, only), options.denies?.logDirs];
+  const unlessDenied = (call, answer) => {
+    const message = options.denies?.[call];
     return answer.ok && message ? { ok: false, failure: { ...failure('POLICY_VIOLATION'), message } } : answer;
   };
   const write = (call, apply) => async (items) => {
@@ -91,9 +91,12 @@ export function connectModel(cluster: ModelCluster, options: ModelOptions = {}):
         }));
     },
 
-    logDirs: async (ids, only) => new Map(ids.map((id) => [id, dirsOn(id, only)])),
+    logDirs: async (ids, only) => new Map(ids.map((id) => [id, unlessDenied('logDirs', logDirs(cluster, id, only))])),
 
-    settings: async (resources, keys) => resources.map((resource) => settingsOf(cluster, view(), resource, keys)),
+    settings: async (resources, keys) =>
+      resources.map((resource) =>
+        unlessDenied(`${resource.type}Settings`, settingsOf(cluster, view(), resource, keys)),
+      ),
 
     async clusterRights() {
       needAllowed('clusterRights');

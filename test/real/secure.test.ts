@@ -77,6 +77,25 @@ describe('under the authorizer', () => {
     ]);
   });
 
+  it("reports a group's rights", async () => {
+    const admin = connect('admin');
+    const commits = ['secure-ours', 'secure-theirs'].map((group) => ({
+      group,
+      topic: OPEN,
+      partition: 0,
+      offset: '0',
+    }));
+    await expect.poll(() => admin.commit(commits), { timeout: 60_000 }).toEqual([]);
+    await cluster.secure.grant(
+      { group: 'secure-*', operations: ['describe'] },
+      { group: 'secure-ours', operations: ['read'] },
+    );
+    expect((await connect('limited').groups()).map(({ id, rights }) => [id, [...rights]])).toEqual([
+      ['secure-ours', ['read', 'describe']],
+      ['secure-theirs', ['describe']],
+    ]);
+  });
+
   it('reports the rights that were granted, and those that they imply', async () => {
     await cluster.secure.grant(
       { cluster: true, operations: ['alter'] },

@@ -26,3 +26,12 @@ it('serves a job and stops, printing nothing but its log', async () => {
   expect(serve.output()).not.toMatch(/^[^{\n]/m);
   expect(serve.output()).not.toMatch(WARNING);
 });
+
+it("loads AWS's signer without a warning", async () => {
+  // Made-up and static, so that the signer asks no one for credentials. This broker then refuses the token.
+  const env = { AWS_ACCESS_KEY_ID: 'MADEUPKEY', AWS_SECRET_ACCESS_KEY: 'made-up', AWS_EC2_METADATA_DISABLED: 'true' };
+  const sasl = { mechanism: 'aws-msk-iam', region: 'eu-west-1' };
+  const { steward } = await stage([], { settings: { brokers: bootstrap, tls: { ca: caFile }, sasl }, env });
+  const { stderr } = await steward.run('topics');
+  expect(stderr).toMatch(/^Could not log in .* refused the token .*kafka-cluster:Connect\.$/);
+});
