@@ -39,7 +39,7 @@ export function retention(redis: Redis, keys: Keys): Pick<Store, 'prune'> {
   }
 
   const holdsThrottles = async ({ id, clusterId }: Job) =>
-    (await history.ledger(clusterId)).some(({ job }) => job === id);
+    (await history.ledger(clusterId)).some(({ job, restoredAt }) => job === id && restoredAt === undefined);
 
   async function sweep({ name, horizon, covers }: Sweep, stop?: AbortSignal): Promise<number> {
     let next = Number((await redis.hget(keys.swept, name)) ?? 1);

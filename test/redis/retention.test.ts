@@ -66,7 +66,6 @@ it('an unfinished job stays whole however old, holds up no later one, and has it
 
   await world.ask('resume 1', APPROVER);
   await world.finish(1);
-  await world.runFor(MINUTE);
   expect(await prune(0.9, DAY)).toBe(0);
   expect(await prune(0, 0)).toBe(0);
   expect(await prune(1.1, DAY)).toBe(1);
