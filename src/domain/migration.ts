@@ -51,6 +51,8 @@ export const Lane = z.object({
   bytes: z.number(),
   /** Every producer id that it has used, each saved before its first write. */
   producers: z.array(z.string()),
+  /** When its position was last committed, which Kafka forgets if that is not done now and then. */
+  committedAt: z.number().optional(),
   /** Why its last stint failed, if that may pass. */
   trouble: z.string().optional(),
   /** Why it can never go on: retention overtook it, its position is lost, or Kafka refuses a record. */

@@ -1,4 +1,5 @@
 import type { TopicPartition } from './cluster.ts';
+import type { Forwarding } from './migration.ts';
 
 /** As a read-committed consumer sees it. `headers` is their bytes on the wire, count included. */
 export type KafkaRecord = {
@@ -20,4 +21,33 @@ export class OutOfRange extends Error {}
 export type RecordReader = {
   /** About a megabyte from `from` on, without waiting for more. Throws `OutOfRange`, `Denied` or `Unreachable`. */
   read(partition: TopicPartition, from: bigint): Promise<Page>;
+};
+
+/** How far a write got. `bytes` are the old topic's, and `readTo` is just past the last record, if there was any. */
+export type Copied = { position: bigint; readTo?: bigint; records: number; bytes: number };
+
+/** Committed records that have been fetched, from a log that was readable up to `stable`. */
+export type Load = {
+  stable: bigint;
+  /** Adds those before that offset to the transaction. It may stop short, so as to keep the transaction brief. */
+  write(before?: bigint): Promise<Copied>;
+};
+
+/** By new partition: the offset of a transaction's first record there, and the one after its last. */
+export type Written = ReadonlyMap<number, { start: bigint; end: bigint }>;
+
+/** One lane's transactional producer. Only `Denied` and `OutOfRange` are failures for good. */
+export type Copier = {
+  producer: string;
+  committed(): Promise<{ position: bigint; note: string } | undefined>;
+  fetch(from: bigint, maxBytes: number): Promise<Load>;
+  /** The position and whatever has been written since the last commit take effect together, or not at all. */
+  commit(position: bigint, note: string): Promise<Written>;
+};
+
+export type Course = Pick<Forwarding, 'source' | 'target' | 'partitioner'>;
+
+export type Records = RecordReader & {
+  /** Fences the lane's earlier producers and settles their transaction first. What `work` leaves open is aborted. */
+  copying<T>(course: Course, partition: number, work: (copier: Copier) => Promise<T>): Promise<T>;
 };

@@ -1,15 +1,70 @@
+import { memoize } from 'es-toolkit';
 import type { KafkaAccess } from '../../domain/kafka.ts';
-import type { RecordReader } from '../../domain/records.ts';
-import { createRouter } from '../router.ts';
+import { ownGroup } from '../../domain/migration.ts';
+import type { Copier, Course, Records } from '../../domain/records.ts';
+import { createRouter, type Router } from '../router.ts';
+import { copy } from './copy.ts';
 import { FETCH_BYTES, fetchBatches, pageOf } from './fetch.ts';
-import { createRoutes } from './routes.ts';
+import { BATCH_BYTES, type Limit, Outbox } from './outbox.ts';
+import { createWriter } from './produce.ts';
+import { createRoutes, type Routes } from './routes.ts';
+import { openTransactions } from './transaction.ts';
 
 /** It has connections of its own, so that records never hold up the reconciler's requests. */
-export function connectRecords(access: KafkaAccess): RecordReader & { close(): void } {
-  const router = createRouter(access);
-  const routes = createRoutes(router);
+export function connectRecords(access: KafkaAccess): Records & { close(): void } {
+  const routers: Router[] = [];
+  let closed = false;
+  function connect(): Routes {
+    const router = createRouter(access);
+    routers.push(router);
+    if (closed) router.close();
+    return createRoutes(router);
+  }
+  const reading = connect();
+  // A broker serves a connection one request at a time, so lanes that run at once each have their own.
+  const idle: Routes[] = [];
+  const limitOf = memoize((_topicId: string): Limit => ({ bytes: BATCH_BYTES }));
+
   return {
-    read: async (partition, from) => pageOf(await fetchBatches(routes, partition, from, FETCH_BYTES), from),
-    close: () => router.close(),
+    read: async (partition, from) => pageOf(await fetchBatches(reading, partition, from, FETCH_BYTES), from),
+
+    async copying(course, partition, work) {
+      const routes = idle.pop() ?? connect();
+      try {
+        const { copier, abandon } = await openCopier(routes, course, partition, limitOf(course.target.id));
+        // If this fails too, the next stint or the timeout ends the transaction.
+        return await work(copier).finally(() => abandon().catch(() => undefined));
+      } finally {
+        idle.push(routes);
+      }
+    },
+
+    close() {
+      closed = true;
+      for (const router of routers) router.close();
+    },
   };
+}
+
+async function openCopier(routes: Routes, course: Course, partition: number, limit: Limit) {
+  const source = { topic: course.source.topic, partition };
+  const group = ownGroup(course.target.id);
+  const transactions = await openTransactions(routes, `${group}-${partition}`, group, source);
+  const writer = createWriter(routes, transactions, course.target.topic);
+  const copier: Copier = {
+    producer: String(transactions.identity.producerId),
+    committed: () => transactions.committed(),
+    async fetch(from, maxBytes) {
+      const fetched = await fetchBatches(routes, source, from, Math.min(maxBytes, FETCH_BYTES));
+      return {
+        stable: fetched.stable,
+        write: (before = fetched.next) => copy(fetched, { course, partition, from, before }, new Outbox(writer, limit)),
+      };
+    },
+    async commit(position, note) {
+      await transactions.commit(position, note);
+      return writer.drain();
+    },
+  };
+  return { copier, abandon: () => transactions.abandon() };
 }
