@@ -30,7 +30,7 @@ module.exports = {
       name: 'pure-core',
       severity: 'error',
       from: { path: folders(LAYERS.slice(0, 3).flat()) },
-      to: { dependencyTypes: ['core'], pathNot: '^(node:)?crypto$' },
+      to: { dependencyTypes: ['core'], pathNot: '^(node:)?(crypto|zlib)$' },
     },
     onlyIn('kafka', 'kafkajs'),
     onlyIn('redis', 'ioredis|bullmq'),

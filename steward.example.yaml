@@ -1,6 +1,10 @@
+# yaml-language-server: $schema=steward.schema.json
 # A production cluster. Copy this to steward.yaml, or name it with --config.
 # ${NAME} is a variable from the environment; between [ ] or { } it needs quotes.
 # Slack's tokens come only from SLACK_BOT_TOKEN and SLACK_APP_TOKEN, and Redis's address here from REDIS_URL.
+
+# /healthz, /readyz and /metrics. The container's health check needs this.
+http: { host: 0.0.0.0, port: 9464 }
 
 clusters:
   prod:

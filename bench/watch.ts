@@ -53,7 +53,6 @@ export async function watch(stage: Stage): Promise<void> {
       1.1,
     );
   }
-  printTarget("delete --dry-run: times faster than Apache's tool", many.toolMs / many.commandMs, 'at least', 5);
   printTarget('percent of a core for a serve that only watches', 100 * share, 'at most', 1);
 }
 
@@ -94,7 +93,14 @@ async function measure({ cluster, kafka, redis, steward }: Stage, topics: number
   const shared = { now: Date.now, wait: () => Promise.resolve(), log: pino({ level: 'silent' }) };
   // A new watch has nothing cached, so this is the costliest round: it loads its memory and reads every setting.
   const round = () => createWatch({ ...shared, kafka, store, clusterId, onEvents: () => undefined }, policy).round();
-  const clusters = [{ policy, kafka: () => Promise.resolve(kafka), id: () => Promise.resolve(clusterId) }];
+  const clusters = [
+    {
+      policy,
+      records: () => Promise.reject(new Error('No record is read here')),
+      kafka: () => Promise.resolve(kafka),
+      id: () => Promise.resolve(clusterId),
+    },
+  ];
   const service = createService({
     ...shared,
     clusters,

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { execa, execaSync } from 'execa';
 import which from 'which';
 
-type Tool = 'java' | 'maven' | 'redis' | 'chromium';
+type Tool = 'java' | 'maven' | 'redis' | 'chromium' | 'kcat';
 
 type PackageManager = { program: string; needsRoot: boolean; commands(tools: readonly Tool[]): string[][] };
 
@@ -14,6 +14,7 @@ const LOCATE: Record<Tool, () => string | undefined> = {
     [find('java'), '/opt/homebrew/opt/openjdk/bin/java', '/usr/local/opt/openjdk/bin/java'].find(isJava17OrLater),
   maven: () => find('mvn'),
   redis: () => find('redis-server'),
+  kcat: () => find('kcat'),
   chromium: () =>
     [
       ...['chromium', 'chromium-browser', 'google-chrome'].map(find),
@@ -28,9 +29,16 @@ const APT = {
   maven: 'maven',
   redis: 'redis-server',
   chromium: 'chromium',
+  kcat: 'kcat',
 };
-const DNF = { java: 'java-21-openjdk-headless', maven: 'maven', redis: '/usr/bin/redis-server', chromium: 'chromium' };
-const BREW = { java: 'openjdk', maven: 'maven', redis: 'redis', chromium: 'google-chrome' };
+const DNF = {
+  java: 'java-21-openjdk-headless',
+  maven: 'maven',
+  redis: '/usr/bin/redis-server',
+  chromium: 'chromium',
+  kcat: 'kcat',
+};
+const BREW = { java: 'openjdk', maven: 'maven', redis: 'redis', chromium: 'google-chrome', kcat: 'kcat' };
 
 const MANAGERS: readonly PackageManager[] = [
   {

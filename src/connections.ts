@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Config } from './config/config.ts';
+import type { RunStint } from './engine/forward/ports.ts';
 import type { Cluster, Log } from './engine/ports.ts';
 import { discreetly } from './secrets.ts';
 
@@ -28,12 +29,15 @@ export function connectLazily(config: Config, log: Log) {
 
   const clusters = config.clusters.map(({ policy, access }): Cluster => {
     const kafka = closing(async () => (await import('./kafka/client.ts')).connectKafka(access));
-    return { policy, kafka, id: lazily(async () => (await (await kafka()).layout([])).clusterId) };
+    const records = closing(async () => (await import('./kafka/records/client.ts')).connectRecords(access));
+    return { policy, kafka, records, id: lazily(async () => (await (await kafka()).layout([])).clusterId) };
   });
   return {
     clusters,
     store: closing(async () => (await import('./redis/store.ts')).openStore(config.redis)),
     queues: closing(async () => (await import('./redis/queues.ts')).openQueues(config.redis, log)),
+    openStints: async (clusterId: string, run: RunStint) =>
+      (await import('./redis/stints.ts')).openStints(config.redis, log, clusterId, run),
     now: Date.now,
     wait: sleep,
     log,

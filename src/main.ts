@@ -5,6 +5,7 @@ import { report, runCommand } from './cli/run.ts';
 import { type Config, defaultPolicy, loadConfig, NO_CONFIG } from './config/config.ts';
 import { connectLazily } from './connections.ts';
 import { parseClusterFile } from './domain/cluster-file.ts';
+import { Refusal } from './domain/errors.ts';
 import type { Job } from './domain/job.ts';
 import { clusterOf } from './engine/clusters.ts';
 import type { Cluster } from './engine/ports.ts';
@@ -12,12 +13,18 @@ import { createService } from './engine/service.ts';
 import { createLog } from './log.ts';
 import { clusterInFile, NOT_CHECKED_IN_A_FILE } from './operations/file-cluster.ts';
 import { COMMANDS } from './operations/registry.ts';
+import { discreetProbe } from './secrets.ts';
 
 /** The file stands in for each configured cluster, whose rules still apply. */
 async function clustersInFile(path: string, config: Config): Promise<Cluster[]> {
   const kafka = clusterInFile(path, parseClusterFile(path, await readDocument(path)));
   const policies = config.clusters.length > 0 ? config.clusters.map(({ policy }) => policy) : [defaultPolicy(path)];
-  const file = { kafka: () => Promise.resolve(kafka), id: () => Promise.resolve(path), caveat: NOT_CHECKED_IN_A_FILE };
+  const file = {
+    kafka: () => Promise.resolve(kafka),
+    records: () => Promise.reject(new Refusal(`${path} holds no records.`)),
+    id: () => Promise.resolve(path),
+    caveat: NOT_CHECKED_IN_A_FILE,
+  };
   return policies.map((policy) => ({ ...file, policy }));
 }
 
@@ -51,7 +58,8 @@ async function main(args: string[]): Promise<number> {
       ...connections,
       clusters,
       readFile: readDocument,
-      probes: async () => (await import('./probes.ts')).probesFor(config, connections),
+      probes: async () =>
+        (await import('./probes.ts')).probesFor(config, connections).map(discreetProbe(config.secrets)),
       // Looking needs no Redis, and a line that cannot be left must not hide the answer.
       audit: (lines) =>
         changes(words) && !dryRun

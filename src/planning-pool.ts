@@ -3,7 +3,7 @@ import { Piscina } from 'piscina';
 import type { Config } from './config/config.ts';
 import { present, Refusal, Unreachable } from './domain/errors.ts';
 import type { Serving } from './engine/service.ts';
-import type { Planned } from './planning-thread.ts';
+import type { Planned, Request } from './planning-thread.ts';
 
 const THREADS = 3;
 /** A thread that has idled goes, and takes the memory of its largest plan with it. */
@@ -17,7 +17,7 @@ const THREAD_IDLE_MS = 10 * 60_000;
 export function openPlanningPool(config: Config) {
   const threads = range(THREADS).map(() => ({
     inHand: 0,
-    pool: new Piscina<unknown, Planned>({
+    pool: new Piscina<Request, Planned>({
       filename: new URL('./planning-thread.js', import.meta.url).href,
       workerData: config,
       minThreads: 0,
@@ -28,12 +28,15 @@ export function openPlanningPool(config: Config) {
     }),
   }));
 
-  const propose: Serving['propose'] = async (words, asker) => {
+  async function run(request: Request) {
     const thread = present(minBy(threads, ({ inHand }) => inHand));
     thread.inHand++;
-    const planned = await thread.pool.run({ words, asker }).finally(() => thread.inHand--);
-    if ('proposal' in planned) return planned.proposal;
-    throw 'refusal' in planned ? new Refusal(planned.refusal) : new Unreachable(planned.unreachable);
-  };
-  return { propose, close: () => Promise.all(threads.map(({ pool }) => pool.destroy())) };
+    const planned = await thread.pool.run(request).finally(() => thread.inHand--);
+    if ('refusal' in planned) throw new Refusal(planned.refusal);
+    if ('unreachable' in planned) throw new Unreachable(planned.unreachable);
+    return planned;
+  }
+  const propose: Serving['propose'] = async (words, asker) => (await run({ words, asker })).proposal;
+  const report: Serving['report'] = async (words, asker) => present((await run({ words, asker, look: true })).view);
+  return { propose, report, close: () => Promise.all(threads.map(({ pool }) => pool.destroy())) };
 }

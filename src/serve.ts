@@ -31,6 +31,7 @@ export async function serve(config: Config, connections: Connections): Promise<v
     audit: auditTo(log),
     probes: async () => (await import('./probes.ts')).probesFor(config, connections).map(discreetProbe(secrets)),
     propose: (words, asker) => stopping.interruptible(planner.propose(words, asker)),
+    report: (...args) => stopping.interruptible(planner.report(...args)),
     onChange(job) {
       queues.wake(NOTIFY_QUEUE);
       if (job.approvedAt !== undefined) queues.wake(passQueue(job.clusterId));

@@ -18,6 +18,7 @@ export type Grant = { operations: readonly (keyof typeof OPERATION)[] } & (
   | { cluster: true }
   | { topic: string }
   | { group: string }
+  | { transactionalId: string }
 );
 
 const ANY = 1;
@@ -55,7 +56,13 @@ const untilAclCount = (router: Router, count: number) =>
 
 function toAcls(grant: Grant) {
   const [resourceType, name] =
-    'topic' in grant ? [2, grant.topic] : 'group' in grant ? [3, grant.group] : [4, 'kafka-cluster'];
+    'topic' in grant
+      ? [2, grant.topic]
+      : 'group' in grant
+        ? [3, grant.group]
+        : 'transactionalId' in grant
+          ? [5, grant.transactionalId]
+          : [4, 'kafka-cluster'];
   const prefix = /^(.+)\*$/.exec(name)?.[1];
   return grant.operations.map((operation) => ({
     resourceType,

@@ -72,6 +72,7 @@ function questions(runs: readonly Run[]): Alert[] {
       'skip',
     ]),
     ...asking('sick', (_, why) => `${sentence(why)} No new wave starts until that clears.`, ['proceed']),
+    ...runs.flatMap(({ name, awaits }) => (awaits?.asks ? { ...awaits.asks, topics: [name] } : [])),
     ...asking('kept', (topics, why) => `${topics}: ${why}.`, []),
   ];
 }

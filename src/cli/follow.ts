@@ -7,6 +7,7 @@ import { line, type View } from '../domain/view.ts';
 import type { History } from '../operations/command.ts';
 import { alertActions } from '../views/alert.ts';
 import { progress } from '../views/job.ts';
+import { checklist, hasChecklist } from '../views/migration.ts';
 import { eventLines } from '../views/thread.ts';
 import { print, renderParts } from './render.ts';
 
@@ -72,13 +73,20 @@ function news(job: Job, event: JobEvent): View {
   if (event.type === 'alerted')
     return { parts: [line({ strong: 'Alert' }, ` ${event.alert.message}`)], actions: alertActions(job, event.alert) };
   if (event.type === 'cleared') return { parts: [line({ strong: 'Cleared' }, ` ${event.alert.message}`)] };
-  return { parts: eventLines(job, event) };
+  const groups = event.type === 'reported' && hasChecklist(event.report) ? checklist(job, event.report) : { parts: [] };
+  return { ...groups, parts: [...eventLines(job, event), ...groups.parts] };
 }
 
 /** Nothing is moving, and nothing will until a person, a broker or a later hour says so. */
 function isResting({ state, work, alerts }: Job, patiently: boolean): boolean {
   if (work.runs.some(({ flights, stopping }) => flights.length > 0 || stopping)) return false;
   if (state === 'paused') return true;
+  // Before its cut-over, a shrink forwards only while some process runs it.
+  const migrating = work.runs.find(({ forwarding }) => forwarding);
+  if (migrating) {
+    const answered = alerts.some(({ answeredAt }) => answeredAt !== undefined);
+    return migrating.awaits?.patient === true && !answered && (!patiently || migrating.report?.stage === 'retire');
+  }
   if (patiently || !work.waiting) return false;
   const later = work.waiting.until !== work.restUntil && (work.waiting.until ?? 0) - Date.now() > WORTH_WAITING_MS;
   const asks = alerts.some(({ key, offers }) => key === 'gate' || offers.includes('proceed'));

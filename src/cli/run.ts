@@ -111,7 +111,7 @@ async function seeThrough(terminal: Terminal, start: Job, patiently: boolean, fl
   const next = (await store.isAlive(serveOf(job.clusterId)))
     ? line(`Job ${job.id} is left with serve.`)
     : line(
-        `No serve is running, so job ${job.id} and any throttle of its stay as they are until one starts, or until `,
+        `No serve is running, so ${job.migration ? 'nothing is forwarded or watched' : `job ${job.id} and any throttle of its stay as they are`} until one starts, or until `,
         { command: `resume ${job.id}` },
         '.',
       );

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { Alert } from './alert.ts';
 import { Lag, Outcome, Thread } from './job.ts';
+import { isUrgent, Report } from './report.ts';
 
 const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.object({ type: z.literal(type), at: z.number(), by: z.string().optional(), ...shape });
@@ -35,6 +36,8 @@ export const JobEvent = z.discriminatedUnion('type', [
     lagBefore: Lag.nullable(),
     lagAfter: Lag.nullable(),
   }),
+  /** `news` is false where only the checklist has changed. */
+  event('reported', { report: Report, news: z.boolean() }),
   event('alerted', { alert: Alert }),
   event('cleared', { alert: Alert }),
   event('ended', { notes: z.array(z.string()), followUp: z.string().optional() }),
@@ -47,5 +50,7 @@ export const eventsOf = <Type extends JobEvent['type']>(events: readonly JobEven
   events.filter((event): event is EventOf<Type> => event.type === type);
 
 /** Someone should hear of these even for a job that has no thread. */
-export const needsAttention = ({ type, by }: JobEvent): boolean =>
-  type === 'submitted' || type === 'alerted' || type === 'cleared' || (type === 'paused' && by === undefined);
+export const needsAttention = (event: JobEvent): boolean =>
+  ['submitted', 'alerted', 'cleared'].includes(event.type) ||
+  (event.type === 'paused' && event.by === undefined) ||
+  (event.type === 'reported' && event.news && isUrgent(event.report));

@@ -3,6 +3,7 @@ import { Alert, Pace } from './alert.ts';
 import { Flight } from './flight.ts';
 import { Forwarding } from './migration.ts';
 import { Pacing } from './pacing.ts';
+import { Report } from './report.ts';
 
 /** Of everything in Redis. A change that an earlier record would not survive needs a new number and a migration. */
 export const FORMAT = 1;
@@ -17,11 +18,12 @@ export const Run = z.object({
   name: z.string(),
   step: z.int(),
   /** The current step's own notes. */
-  memo: z.json().optional(),
+  memo: z.unknown().optional(),
   /** What its finished steps had to say. */
   notes: z.array(z.string()).optional(),
   flights: z.array(Flight),
   forwarding: Forwarding.optional(),
+  report: Report.optional(),
   copiedBytes: z.number(),
   /** How many steps may have written something. */
   stepsStarted: z.int(),
@@ -32,7 +34,16 @@ export const Run = z.object({
   /** What keeps it from going on, and the dead brokers that are to blame. */
   held: z.object({ reason: z.string(), since: z.number(), brokers: z.array(z.int()) }).optional(),
   /** What it is waiting for outside Steward, and the alert that people should see about that. */
-  awaits: z.object({ reason: z.string(), alert: z.enum(['readers', 'sick', 'kept']).optional() }).optional(),
+  awaits: z
+    .object({
+      reason: z.string(),
+      alert: z.enum(['readers', 'sick', 'kept']).optional(),
+      /** An alert in the step's own words. */
+      asks: Alert.pick({ key: true, message: true, offers: true }).optional(),
+      /** It will take hours or days, or a person's doing. */
+      patient: z.boolean().optional(),
+    })
+    .optional(),
   stopping: z.object({ as: z.enum([...Outcome.options, 'aside']), reason: z.string(), at: z.number() }).optional(),
 });
 export type Run = z.infer<typeof Run>;
@@ -141,6 +152,8 @@ export const Job = z.object({
     copyMs: z.number(),
   }),
   vacates: Vacates.optional(),
+  /** For a shrink, its two topics. */
+  migration: z.object({ source: z.string(), target: z.string() }).optional(),
   /** What people should know about how it ended. */
   notes: z.array(z.string()).optional(),
   /** The command that would finish what the job set out to do. */

@@ -13,6 +13,8 @@ export const Forwarding = z.object({
   copy: z.union([z.boolean(), z.array(z.string())]),
   /** How soon what has been copied should be checked. */
   verify: z.enum(['never', 'lazily', 'eagerly']),
+  /** The topics are to be compared by key or by content, starting no earlier than this. */
+  contentsSince: z.number().optional(),
   compacted: z.boolean(),
   retentionMs: z.number().nullable(),
 });

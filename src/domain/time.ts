@@ -58,6 +58,14 @@ const FORMS = {
 export const showTime = (at: number, zone: string, form: keyof typeof FORMS = 'usual'): string =>
   DateTime.fromMillis(at, { zone, locale: 'en' }).toFormat(FORMS[form]);
 
+/** The same time of day, that many weekdays on. From a weekend, the count starts with Monday. */
+export function afterBusinessDays(from: number, days: number, zone: string): number {
+  let at = DateTime.fromMillis(from, { zone });
+  if (at.weekday > 5) at = at.startOf('week').plus({ weeks: 1 });
+  for (let left = days; left > 0; left -= Number(at.weekday <= 5)) at = at.plus({ days: 1 });
+  return at.toMillis();
+}
+
 /** When changes may start. `days` are those on which it opens, Monday being 1; it may close on the next day. */
 export const Window = z.object({ zone: z.string(), days: z.array(z.int()), opens: z.string(), closes: z.string() });
 export type Window = z.infer<typeof Window>;

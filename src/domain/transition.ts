@@ -92,6 +92,7 @@ export function transition(job: Job, event: JobEvent): Job {
         notes: event.notes,
         followUp: event.followUp,
       };
+    case 'reported':
     case 'setAside':
     case 'milestone':
       return job;

@@ -32,7 +32,7 @@ export function parseDuration(text: string): number {
     throw new Refusal('M could mean months; write m for minutes, or d for days');
   const ms = text === '0' || isDuration(text) ? parseMs(text) : null;
   if (ms === null) throw new Refusal('expected a duration with its unit, such as 90s, 15m or 2h');
-  if (ms > 400 * 86_400_000) throw new Refusal('a duration must be at most 400 days');
+  if (ms > 3660 * 86_400_000) throw new Refusal('a duration must be at most 10 years');
   return Math.round(ms);
 }
 

@@ -1,4 +1,4 @@
-import { partition, uniq } from 'es-toolkit';
+import { isEqual, partition, uniq } from 'es-toolkit';
 import { deadKey } from '../alerts/dead-broker.ts';
 import type { BrokerId } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
@@ -33,8 +33,18 @@ export function advanceRuns(
   const job = withHealth(hand.job, sight, now);
   const { work, pacing } = job;
   const load = Load.of(work.runs.flatMap(({ flights }) => flights));
-  const proceed = answeredAt(job, 'readers') !== undefined;
-  const shared = { ...sight, now, pacing, throttle: job.throttle, load, proceed, sick: newlySick(job, sight) };
+  const answered = (key: string) => answeredAt(job, key) !== undefined;
+  const shared = {
+    ...sight,
+    now,
+    pacing,
+    throttle: job.throttle,
+    load,
+    answered,
+    paused: job.state === 'paused',
+    copying: hand.copying,
+    sick: newlySick(job, sight),
+  };
   let change: Change = { job: { ...job, work: { ...work, runs: [] } }, events: [] };
   const writes: RunWrite[] = [];
   const abandoned: Flight[] = [];
@@ -56,7 +66,7 @@ export function advanceRuns(
     slots -= Number(flights.length > 0);
     for (const flight of flights) load.add(flight);
     writes.push(...advanced.writes.map((made) => ({ job: job.id, task: run.task, write: made })));
-    change = record(change, advanced, task, now);
+    change = record(apply(change, ...newsOf(run, advanced.run, now)), advanced, task, now);
   }
   return { ...withReturned(change, sight.seen, now), writes, abandoned };
 }
@@ -119,6 +129,11 @@ function withOrders(run: Run, job: Job, seen: Seen, now: number): Run {
   const since = Math.max(run.held?.since ?? Infinity, answeredAt(job, 'held') ?? 0);
   if (!run.held || brokers.length > 0 || now - since < job.pacing.brokerGraceMs) return run;
   return fail(run, `after ${duration(now - run.held.since)}: ${run.held.reason}`, now);
+}
+
+function newsOf({ report: before }: Run, { report }: Run, at: number): JobEvent[] {
+  const news = report?.stage !== before?.stage;
+  return report && (news || !isEqual(report.groups, before?.groups)) ? [{ type: 'reported', at, report, news }] : [];
 }
 
 function record(change: Change, { run, ending }: Advanced, planned: Task, now: number): Change {

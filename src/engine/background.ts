@@ -1,29 +1,15 @@
 import { once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { auditTo } from './audit.ts';
 import { createPruner, expirePlans, type Pruning } from './jobs.ts';
+import { type Migrating, tendMigrations } from './migrations.ts';
 import { createNotifier } from './notify.ts';
 import type { Reconciling } from './pass.ts';
-import { type Chat, type Cluster, type Log, NOTIFY_QUEUE, type Queues, serveOf } from './ports.ts';
-import { startReconciler, TICK_MS } from './reconciler.ts';
+import { type Chat, type Cluster, NOTIFY_QUEUE, serveOf } from './ports.ts';
+import { startReconciler } from './reconciler.ts';
+import { everyTick } from './tick.ts';
 import { createWatch } from './watch.ts';
 
-export type Background = Pruning & Pick<Reconciling, 'onPass'> & { queues: Queues };
-
-/** Calls `work` about once a second until told to stop. A failure is logged when it begins, not every second. */
-export async function everyTick(log: Log, stop: AbortSignal, work: () => Promise<void>): Promise<void> {
-  let failing: string | undefined;
-  while (!stop.aborted) {
-    try {
-      await work();
-      failing = undefined;
-    } catch (error) {
-      if (failing !== String(error)) log.warn({ err: error }, 'will keep trying');
-      failing = String(error);
-    }
-    await sleep(TICK_MS, undefined, { signal: stop }).catch(() => undefined);
-  }
-}
+export type Background = Pruning & Pick<Reconciling, 'onPass'> & Migrating;
 
 /** Everything that `serve` does besides answering people. Each cluster has its own loop, so none can slow another. */
 export async function runBackground(deps: Background, clusters: readonly Cluster[], chat: Chat, stop: AbortSignal) {
@@ -43,6 +29,7 @@ export async function runBackground(deps: Background, clusters: readonly Cluster
       serveCluster(deps, cluster, stop),
       watchCluster(deps, cluster, stop),
       pruneCluster(deps, cluster, stop),
+      tendMigrations(deps, cluster, () => Promise.resolve(true), stop),
     ]),
   ]);
 }

@@ -82,7 +82,11 @@ function advanceJob(hand: InHand, sight: Sight, rivals: Rivals, now: number) {
   };
   const { writes, abandoned, ...ran } = advanceRuns(hand, sight, leeway, now);
   const tended = tendBatch(hand, spareDisturbed(hand, ran, sight, now), sight, now);
-  const waiting = whatItWaitsFor(tended.job, { ...rivals, outOfSync: tended.outOfSync }, now);
+  const waiting = whatItWaitsFor(
+    tended.job,
+    { ...rivals, outOfSync: tended.outOfSync, groupsReadable: sight.readers?.ok === true },
+    now,
+  );
   const change = { ...tended, job: { ...tended.job, work: { ...tended.job.work, waiting, blindSince: undefined } } };
 
   const { job } = change;

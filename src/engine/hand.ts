@@ -2,6 +2,7 @@ import { clamp, difference, range } from 'es-toolkit';
 import { present } from '../domain/errors.ts';
 import { copiedBytes, countAside, isInGrace, type Job, type Run } from '../domain/job.ts';
 import { nextStart } from '../domain/pacing.ts';
+import type { Copying } from '../domain/verification.ts';
 import type { Step } from '../steps/kinds.ts';
 import type { Task } from '../steps/plan.ts';
 import type { Store } from './ports.ts';
@@ -17,6 +18,7 @@ export type InHand = {
   attended: boolean;
   /** The tasks that wait out the grace period, all of which are looked at. */
   inGrace: readonly number[];
+  copying?: Copying;
 };
 
 export const stepOf = ({ tasks }: InHand, run: Pick<Run, 'task' | 'step'>): Step =>
@@ -35,6 +37,10 @@ export const isAtBatchEdge = (job: Job): boolean =>
   job.state !== 'cancelling' &&
   job.work.batch !== undefined &&
   (job.work.batch.lagBefore === undefined || isBatchOver(job));
+
+/** A job that deletes data starts only with its groups' offsets in its snapshot. */
+export const isAwaitingGroups = ({ state, pacing }: Job): boolean =>
+  state === 'approved' && pacing.graceMs !== undefined;
 
 export const isPastUntil = ({ pacing }: Job, now: number): boolean => now >= (pacing.until ?? Infinity);
 
@@ -69,7 +75,8 @@ export async function takeInHand(store: Store, saved: Job, attended: boolean, no
     return { task, name, step: 0, stepsStarted: 0, flights: [], copiedBytes: 0 };
   });
   const filled = { ...work, next, runs: [...work.runs, ...runs] };
-  return { job: { ...job, work: filled }, tasks, attended, inGrace };
+  const copying = job.migration && { verification: await store.verification(job.id), lanes: await store.lanes(job.id) };
+  return { job: { ...job, work: filled }, tasks, attended, inGrace, copying };
 }
 
 /** Batches stay the size of the canary until one topic has succeeded. */

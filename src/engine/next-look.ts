@@ -38,7 +38,8 @@ const copyMs = ({ throttle }: Job, run: Run) => (Load.of(run.flights).heaviestBy
 function forRun(job: Job, run: Run, now: number): number {
   const { odd, stopping, sent, flights, held, awaits } = run;
   if (odd) return soonAfter(odd.since, now);
-  if (held ?? awaits) return awaits?.alert === undefined ? 1000 : SLOW_LOOK_MS;
+  if (held ?? awaits) return awaits?.alert === undefined && !awaits?.patient ? 1000 : SLOW_LOOK_MS;
+  if (run.forwarding) return soonAfter(sent?.at ?? 0, now);
   if (stopping) return soonAfter(sent?.at ?? stopping.at, now);
   const [first] = flights;
   if (!first)

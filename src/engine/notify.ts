@@ -142,7 +142,11 @@ async function send(
   const { chat, log } = deps;
   try {
     if ('file' in post) await chat.upload({ channel: place.channel, ts: present(place.ts) }, post.file);
-    else if ('replaces' in post) {
+    else if ('keeps' in post) {
+      const ts = messages[post.keeps];
+      if (ts === undefined) return { ...messages, [post.keeps]: await chat.post(place, post.view) };
+      await chat.update({ channel: place.channel, ts }, post.view);
+    } else if ('replaces' in post) {
       const ts = messages[post.replaces];
       if (ts !== undefined) await chat.update({ channel: place.channel, ts }, post.view);
       return omit(messages, [post.replaces]);

@@ -6,7 +6,7 @@ import type { Kafka } from '../domain/kafka.ts';
 import { offsetsOn, type Snapshot, snapshotOf } from '../domain/snapshot.ts';
 import type { LedgerEntry } from '../domain/throttle.ts';
 import { apply, type Change } from '../domain/transition.ts';
-import { observe, observeReaders } from '../operations/observe.ts';
+import { attempt, observe, observeReaders } from '../operations/observe.ts';
 import { destroys, needsMoves } from '../steps/plan.ts';
 import { isProgressNews } from '../views/thread.ts';
 import { type Decision, decide } from './decide.ts';
@@ -67,6 +67,7 @@ export function createPass(deps: Reconciling): (epoch: number) => Promise<NextLo
     const hands = await Promise.all(jobs.map((job) => load(deps, job)));
 
     const lookedAt = now();
+    let seenAt: number;
     let sight: Sight;
     let decision: Decision;
     let snapshots: Map<number, Snapshot>;
@@ -76,6 +77,7 @@ export function createPass(deps: Reconciling): (epoch: number) => Promise<NextLo
       if (sight.seen.clusterId !== clusterId)
         throw new Refusal(`The brokers now belong to cluster ${sight.seen.clusterId}.`);
       health = sight.health;
+      seenAt = now();
       ({ decision, snapshots } = await decideAroundFaults(deps, hands, { ledger, abandoned }, sight));
     } catch (error) {
       if (error instanceof Unreachable || error instanceof Denied) await noteBlindness(deps, epoch, jobs, error);
@@ -83,7 +85,10 @@ export function createPass(deps: Reconciling): (epoch: number) => Promise<NextLo
     }
 
     if (now() - lookedAt > FRESH_LOOK_MS && !(await stillHolds(kafka, decision, sight.seen))) return AT_ONCE;
-    const checkedAt = now();
+    // Only moves have just been checked again. A deletion rests on the look alone.
+    const checkedAt = decision.writes.some(({ write }) => write.kind === 'deleteTopic' || write.kind === 'truncate')
+      ? seenAt
+      : now();
     const changes = decision.changes.filter(({ job }, index) => !isSame(job, present(jobs[index])));
     const books = { ledger: decision.throttles.ledger, abandoned: decision.abandoned };
     const writes = decision.writes.length + decision.throttles.writes.length > 0;
@@ -148,7 +153,7 @@ async function decideAroundFaults(
 ): Promise<{ decision: Decision; snapshots: Map<number, Snapshot> }> {
   try {
     const decision = decide(hands, books, sight, deps.now());
-    const snapshots = await takeSnapshots(deps, decision.changes, books.ledger);
+    const snapshots = await takeSnapshots(deps, decision.changes, books.ledger, sight.readers);
     for (const { job, fault } of hands) {
       if (fault && faultAlerts(job).length === 0) deps.log.error({ job: job.id, err: fault.cause }, 'job cannot go on');
     }
@@ -164,6 +169,7 @@ async function takeSnapshots(
   { kafka, store, now }: Reconciling,
   changes: readonly Change[],
   ledger: readonly LedgerEntry[],
+  known: Sight['readers'],
 ) {
   const snapshots = new Map<number, Snapshot>();
   for (const { job } of changes.filter(({ events }) => events.some(({ type }) => type === 'started'))) {
@@ -174,11 +180,11 @@ async function takeSnapshots(
     const offsetsAtStake = destroys(tasks) || tasks[0]?.steps[0]?.kind === 'setOffsets';
     const [seen, readers] = await Promise.all([
       observe(kafka, { topics, everySetting: true, movesOptional: !needsMoves(tasks) }),
-      offsetsAtStake ? observeReaders(kafka) : undefined,
+      offsetsAtStake ? (known ?? attempt(() => observeReaders(kafka))) : undefined,
     ]);
     snapshots.set(job.id, {
       ...snapshotOf(seen, topics, ledger, now()),
-      groups: readers && offsetsOn(readers, topics),
+      groups: readers?.ok ? offsetsOn(readers.value, topics) : undefined,
     });
   }
   return snapshots;

@@ -9,13 +9,16 @@ import { Flight } from '../domain/flight.ts';
 import { FORMAT, type Job, type Run, type Thread } from '../domain/job.ts';
 import type { Kafka } from '../domain/kafka.ts';
 import type { Policy } from '../domain/policy.ts';
+import type { Records } from '../domain/records.ts';
 import type { Snapshot } from '../domain/snapshot.ts';
 import type { Abandoned, LedgerEntry } from '../domain/throttle.ts';
 import type { Change } from '../domain/transition.ts';
+import type { Verification } from '../domain/verification.ts';
 import type { File, View } from '../domain/view.ts';
 import type { Bulletin, Memory, Round, Snooze } from '../domain/watch.ts';
 import type { Alerts, History } from '../operations/command.ts';
 import type { Plan, Task } from '../steps/plan.ts';
+import type { LaneStore } from './forward/ports.ts';
 
 export type Log = Logger;
 
@@ -23,6 +26,7 @@ export type Log = Logger;
 export type Cluster = {
   policy: Policy;
   kafka(): Promise<Kafka>;
+  records(): Promise<Records>;
   id(): Promise<string>;
   caveat?: string;
   version?(): Promise<Omit<Diagnosis, 'subject'>>;
@@ -87,7 +91,7 @@ export type WatchStore = Alerts & {
 /** A terminal's audit lines wait here for `serve`, whose log is the one that is kept. */
 export type AuditRelay = { leaveAudit(lines: readonly AuditLine[]): Promise<void>; takeAudit(): Promise<AuditLine[]> };
 
-export type Store = History & WatchStore & JobStore & AuditRelay;
+export type Store = History & LaneStore & WatchStore & JobStore & AuditRelay;
 
 /** Each save is atomic. It needs every job to be at the version that it was loaded with, and raises that by one. */
 type JobStore = {
@@ -97,6 +101,9 @@ type JobStore = {
   savePass(save: PassSave): Promise<'saved' | 'conflict' | 'fenced'>;
   newEpoch(clusterId: string): Promise<number>;
   tasks(job: number, indexes: readonly number[]): Promise<Map<number, Task>>;
+  verification(job: number): Promise<Verification>;
+  /** A stale worker's save only has some of the work done again. */
+  saveVerification(job: number, verification: Verification): Promise<unknown>;
   shelved(job: number, places: readonly string[]): Promise<Run[]>;
   /** In order of approval. */
   open(clusterId: string): Promise<Job[]>;

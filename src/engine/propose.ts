@@ -20,6 +20,7 @@ import {
   destroys,
   hashOf,
   isFinal,
+  migrationOf,
   ownedTopics,
   type Plan,
   receiversOf,
@@ -79,7 +80,12 @@ export async function propose(deps: Planning, words: string, asker: Asker): Prom
   const planning = cluster
     .kafka()
     .then((kafka) =>
-      makePlan(request, policy, { kafka, history: deps.store, readFile, wait: deps.wait, dryRun: preview }, now),
+      makePlan(
+        request,
+        policy,
+        { kafka, records: () => cluster.records(), history: deps.store, readFile, wait: deps.wait, dryRun: preview },
+        now,
+      ),
     );
   const [planned] = await Promise.all([planning, preview ? undefined : checkQuota(deps, asker.actor)]);
   const caveats = cluster.caveat === undefined ? [] : [warning('not-checked', undefined, cluster.caveat)];
@@ -133,6 +139,7 @@ async function checkQuota(deps: Planning, actor: Actor): Promise<void> {
 
 function draftOf({ clusterId, plan, reason }: Planned, policy: Policy, requester: Actor, now: number) {
   const { title, pacing, tasks, vacates } = plan;
+  const migration = migrationOf(tasks);
   return {
     format: FORMAT,
     version: 0,
@@ -153,10 +160,13 @@ function draftOf({ clusterId, plan, reason }: Planned, policy: Policy, requester
       blocked: blockedSubjects(plan.findings).size,
       copies: sumBy(tasks, copiesOf),
       receivers: receiversOf(tasks),
-      copyBytes: sumBy(tasks, copyBytesOf),
-      copyMs: estimate({ ...plan, pacing: { ...pacing, pauseMs: 0 } }, now).workMs,
+      copyBytes: migration?.forward ? migration.bytes : sumBy(tasks, copyBytesOf),
+      copyMs: migration
+        ? (migration.bytes * 1000) / (pacing.throttle ?? Infinity)
+        : estimate({ ...plan, pacing: { ...pacing, pauseMs: 0 } }, now).workMs,
     },
     vacates,
+    migration: migration && { source: migration.source.topic, target: migration.target.topic },
     requester,
     askedAt: now,
     expiresAt: now + policy.planExpiryMs,

@@ -39,6 +39,9 @@ function isPressing({ job, attended }: InHand, moving: ReadonlyMap<string, numbe
   const { runs, batch, restUntil = 0, next } = job.work;
   if (!attended || !mayBegin(job.state === 'approved' ? { ...job, state: 'running' } : job, now)) return false;
   if (runs.length > 0)
-    return runs.some(({ name, held, awaits, flights }) => flights.length > 0 || !(held ?? awaits ?? moving.has(name)));
+    return runs.some(
+      ({ name, held, awaits, forwarding, flights }) =>
+        flights.length > 0 || !(held ?? awaits ?? forwarding ?? moving.has(name)),
+    );
   return next < job.totals.tasks && now >= restUntil && now - (batch?.gateSince ?? now) < GATE_KEEPS_TURN_MS;
 }

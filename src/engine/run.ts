@@ -105,7 +105,8 @@ function windDown(run: Run, stopping: NonNullable<Run['stopping']>, task: Task, 
 function wait(run: Run, verdict: Waiting, now: number): Advanced {
   const { memo = run.memo, flights = run.flights, copiedBytes = run.copiedBytes, writes = [], awaits } = verdict;
   const held = verdict.held && { ...verdict.held, since: run.held?.since ?? now };
-  const waiting = { ...run, memo, flights, copiedBytes, held, awaits, odd: undefined };
+  const { forwarding, report = run.report } = verdict;
+  const waiting = { ...run, memo, flights, copiedBytes, held, awaits, forwarding, report, odd: undefined };
   if (writes.length === 0) return { run: waiting, writes };
 
   const digest = createHash('sha256').update(JSON.stringify(writes)).digest('base64').slice(0, 12);

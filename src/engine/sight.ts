@@ -3,6 +3,7 @@ import { type BrokerId, type Layout, partitionKey } from '../domain/cluster.ts';
 import { flightsOf, type Job, type Lag } from '../domain/job.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
 import { byPartition } from '../domain/log.ts';
+import { nextStart } from '../domain/pacing.ts';
 import { type Seen, topicResource, type Vacancy, vacancyOf } from '../domain/seen.ts';
 import { limitOf } from '../domain/settings.ts';
 import { offsetsOn } from '../domain/snapshot.ts';
@@ -13,7 +14,7 @@ import { locateExpiries } from '../operations/point.ts';
 import { kindOf } from '../steps/kinds.ts';
 import { minIsrIn } from '../steps/move-checks.ts';
 import { needsMoves } from '../steps/plan.ts';
-import { batchTopics, type InHand, isAtBatchEdge, isSpent, stepOf, topicsOf } from './hand.ts';
+import { batchTopics, type InHand, isAtBatchEdge, isAwaitingGroups, isSpent, stepOf, topicsOf } from './hand.ts';
 
 /** The whole cluster's metadata is costly, and is read again only this often, or when a broker comes or goes. */
 const HEALTH_FRESH_MS = 5000;
@@ -54,6 +55,7 @@ export async function look(
     ),
   ]);
 
+  const starting = hands.some(({ job }) => isAwaitingGroups(job) && nextStart(job.pacing, now) <= now);
   // Throttles follow the moves, and would be lifted from any that could not be seen.
   const movesOptional = ledger.length === 0 && !hands.some(({ tasks }) => needsMoves([...tasks.values()]));
   const [seen, readers] = await Promise.all([
@@ -63,7 +65,9 @@ export async function look(
       settings: needs.flatMap((need) => need.settings ?? []),
       movesOptional,
     }),
-    needs.some((need) => need.readers) || atEdge.length > 0 ? attempt(() => observeReaders(kafka)) : undefined,
+    needs.some((need) => need.readers) || atEdge.length > 0 || starting
+      ? attempt(() => observeReaders(kafka))
+      : undefined,
   ]);
   const fresh = earlier && now - earlier.at < HEALTH_FRESH_MS && earlier.brokers === brokersOf(seen);
   const vacating = hands.flatMap(({ job }) => (job.vacates && isSpent(job, now) ? { id: job.id, ...job.vacates } : []));

@@ -11,7 +11,8 @@ import { stop } from './run.ts';
  */
 export function giveWay(job: Job, rivals: readonly Job[], seen: Seen, now: number): Change {
   const urgent = rivals.find(isUrgent);
-  if (!urgent || job.pacing.urgent) return { job, events: [] };
+  // A shrink moves no replica, and readers of its new topic depend on its going on.
+  if (!urgent || job.pacing.urgent || job.work.runs.some(({ forwarding }) => forwarding)) return { job, events: [] };
 
   const isInTheWay = ({ name, flights }: Run) =>
     flights.some((flight) => canRevert(flight, seen)) &&

@@ -2,14 +2,21 @@ import { uniq } from 'es-toolkit';
 import { countAside, isInGrace, type Job, type Work } from '../domain/job.ts';
 import { nextStart } from '../domain/pacing.ts';
 import { count, list, named } from '../domain/wording.ts';
+import { isAwaitingGroups } from './hand.ts';
 import type { Rivals } from './rivals.ts';
 
-type Obstacles = Rivals & { outOfSync: readonly string[] };
+type Obstacles = Rivals & { outOfSync: readonly string[]; groupsReadable: boolean };
 
 /** Why a job has nothing moving, for people to read. */
-export function whatItWaitsFor(job: Job, { claimant, copier, outOfSync }: Obstacles, now: number): Work['waiting'] {
+export function whatItWaitsFor(
+  job: Job,
+  { claimant, copier, outOfSync, groupsReadable }: Obstacles,
+  now: number,
+): Work['waiting'] {
   const { runs, aside, next, restUntil = 0 } = job.work;
   if (runs.some(({ flights }) => flights.length > 0) || job.state === 'cancelling') return undefined;
+  const migrating = runs.find(({ forwarding }) => forwarding);
+  if (migrating) return migrating.awaits && { for: 'kafka', reason: migrating.awaits.reason };
   if (outOfSync.length > 0) return { for: 'kafka', reason: `${list(outOfSync, 3)} to be in sync` };
 
   const more = runs.length > 0 || next < job.totals.tasks;
@@ -27,6 +34,9 @@ export function whatItWaitsFor(job: Job, { claimant, copier, outOfSync }: Obstac
   }
   const stalled = runs.find(({ held, awaits }) => held ?? awaits);
   if (stalled) return { for: 'kafka', reason: `${stalled.name}: ${(stalled.held ?? stalled.awaits)?.reason ?? ''}` };
+
+  if (isAwaitingGroups(job) && !groupsReadable)
+    return { for: 'kafka', reason: 'its groups to be readable, for the snapshot' };
 
   const rival =
     runs.map(({ name }) => claimant(name)).find((id) => id !== undefined) ??

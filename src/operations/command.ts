@@ -3,8 +3,10 @@ import type { Probe } from '../domain/diagnosis.ts';
 import type { JobEvent } from '../domain/events.ts';
 import type { Job } from '../domain/job.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
+import type { Checkpoint, Lane } from '../domain/migration.ts';
 import type { Pacing } from '../domain/pacing.ts';
 import type { Actor, Defaults, Policy } from '../domain/policy.ts';
+import type { RecordReader } from '../domain/records.ts';
 import type { Person, Seat } from '../domain/roles.ts';
 import type { Snapshot } from '../domain/snapshot.ts';
 import type { LedgerEntry } from '../domain/throttle.ts';
@@ -24,6 +26,9 @@ export type History = {
   /** Those that wrote to a matching topic, newest first. */
   changesTo(patterns: readonly string[], most: number): Promise<Job[]>;
   ledger(clusterId: string): Promise<LedgerEntry[]>;
+  lanes(job: number): Promise<Lane[]>;
+  /** Of one old partition, in order. */
+  checkpoints(job: number, partition: number): Promise<Checkpoint[]>;
   /** Oldest first, from `since` on. */
   deeds(clusterId: string, since: number): Promise<Deed[]>;
   /** Topics that the watch saw disappear, whoever deleted them. It forgets each after 7 days, but only while it runs. */
@@ -49,6 +54,7 @@ export type Terms = {
 /** Redis is reached only by the commands that ask for it. */
 export type Sources = {
   kafka: KafkaReader;
+  records: () => Promise<RecordReader>;
   history: () => Promise<History>;
   readFile: (path: string) => Promise<string>;
   /** Lets time pass between two samples. */

@@ -1,7 +1,9 @@
 import { pickBy, range } from 'es-toolkit';
+import type { Replicas } from '../domain/cluster.ts';
 import { DEEDS_KEPT_MS } from '../domain/deed.ts';
 import { Refusal } from '../domain/errors.ts';
 import { blocker, type Finding, warning } from '../domain/findings.ts';
+import { courseOf } from '../domain/flight.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
 import { LIMITS } from '../domain/limits.ts';
 import { isGlob, isPattern } from '../domain/names.ts';
@@ -12,7 +14,7 @@ import { count } from '../domain/wording.ts';
 import { placeReplicas } from '../placement/place.ts';
 import type { CreateTopic } from '../steps/create-topic.ts';
 import { checkEnoughReplicas } from '../steps/min-isr.ts';
-import { minIsrIn } from '../steps/move-checks.ts';
+import { checkDisks, minIsrIn } from '../steps/move-checks.ts';
 import { change, type Draft, type Sources, type Terms } from './command.ts';
 import { checkUnprotected } from './evidence.ts';
 import { type Field, optional, positional, whole, word } from './fields.ts';
@@ -30,7 +32,14 @@ export const newTopic: Field<string> = {
   },
 };
 
-export type Shape = { topic: string; partitions: number; replicas: number; settings: CreateTopic['settings'] };
+export type Shape = {
+  topic: string;
+  partitions: number;
+  replicas: number;
+  settings: CreateTopic['settings'];
+  /** What each partition is about to be filled with. */
+  sizes?: readonly number[];
+};
 
 export const create = change({
   name: 'create',
@@ -98,7 +107,7 @@ export async function planCreation(
     partition,
     replicas: [],
     isr: [],
-    bytes: 0,
+    bytes: shape.sizes?.[partition] ?? 0,
     wanted: replicas,
   }));
   const assignment = placeReplicas(survey.sites, piecesBesides(survey, []), pieces);
@@ -114,12 +123,26 @@ export async function planCreation(
       ...deleted,
       ...checkAccepted(topic, rejection?.failure),
       ...checkEnoughReplicas(topic, replicas, Number(least) || 1),
+      ...checkFilling(seen, topic, assignment, shape.sizes ?? [], terms.pacing.maxDisk),
       ...checkRacks(seen, [topic]),
       ...deadBrokerWarnings(survey.sites),
       ...rackWarnings(seen, survey.sites, [asMove]),
     ],
     tasks: [{ name: topic, topics: [{ name: topic, partitions }], bytes: 0, steps: [step] }],
   };
+}
+
+function checkFilling(
+  seen: Seen,
+  topic: string,
+  assignment: readonly Replicas[],
+  sizes: readonly number[],
+  maxDisk: number,
+): Finding[] {
+  if (!sizes.some((size) => size > 0)) return [];
+  const courses = assignment.map((replicas, partition) => courseOf(topic, partition, [], replicas));
+  const filled = { ...seen, sizes: new Map([[topic, sizes]]) };
+  return checkDisks({ topic, courses, seen: filled, maxDisk, throttled: false, incoming: new Map() });
 }
 
 async function inheritedMinIsr(kafka: KafkaReader, { brokers }: Seen): Promise<number> {

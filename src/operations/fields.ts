@@ -107,15 +107,19 @@ export const brokers = (help: string): Field<number[]> => ({
   },
 });
 
-export const urgent = optional<boolean>({
-  form: 'yes',
-  help: 'with a reason: goes first, ignores the change window, and pauses other jobs',
+export const toggle = (form: string, help: string): Field<boolean> => ({
+  form,
+  help,
   takes: 'one',
   parse(text) {
-    if (!/^(yes|true|no|false)$/i.test(text)) throw new Refusal('expected yes or no');
-    return /^(yes|true)$/i.test(text);
+    if (!/^(yes|true|on|no|false|off)$/i.test(text)) throw new Refusal('expected yes or no, or on or off');
+    return /^(yes|true|on)$/i.test(text);
   },
 });
+
+export const urgent = optional(
+  toggle('yes', 'with a reason: goes first, ignores the change window, and pauses other jobs'),
+);
 
 export const grace = optional(
   duration('the wait before any data is deleted, in which it can be cancelled; 10m unless given'),

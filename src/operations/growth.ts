@@ -17,6 +17,8 @@ const READERS_PATIENCE_MS = 30 * 60_000;
 const STREAMS_TOPIC =
   /-(changelog|repartition|subscription-(registration|response)-topic|SUBSCRIPTION-(REGISTRATION|RESPONSE)-\d+-topic)$/;
 
+export const isStreamsTopic = (topic: string): boolean => STREAMS_TOPIC.test(topic);
+
 export function growthSteps(topic: string, from: Replicas[], added: Replicas[]): Step[] {
   if (added.length === 0) return [];
   const count = from.length + added.length;
@@ -56,7 +58,7 @@ export function checkGrowth(
 }
 
 /** A Streams application ties its inputs and its own topics to one partition count, and stops when they differ. */
-function checkStreams(seen: Seen, readers: readonly Reader[], topic: string): Finding[] {
+export function checkStreams(seen: Seen, readers: readonly Reader[], topic: string): Finding[] {
   if (STREAMS_TOPIC.test(topic)) {
     return [
       blocker(

@@ -4,6 +4,7 @@ import { CORDON_KEY } from '../domain/disk.ts';
 import { Denied, Unreachable } from '../domain/errors.ts';
 import type { Answer, Edge, KafkaReader } from '../domain/kafka.ts';
 import { byPartition, type Logs, lower } from '../domain/log.ts';
+import { isOwnGroup } from '../domain/migration.ts';
 import { brokerResource, type Reader, resourceKey, type Seen, sizesIn, topicResource } from '../domain/seen.ts';
 import { THROTTLE_KEYS } from '../domain/throttle.ts';
 
@@ -60,13 +61,17 @@ function byTopic(moves: readonly Move[]): Seen['moves'] {
 }
 
 export async function observeReaders(kafka: KafkaReader): Promise<Reader[]> {
-  const groups = await kafka.groups();
+  // A shrink keeps its positions as a group's offsets, and is nobody's reader.
+  const groups = (await kafka.groups()).filter(({ id }) => !isOwnGroup(id));
   const idsOf = (share: boolean) => groups.flatMap(({ id, protocol }) => ((protocol === 'share') === share ? id : []));
   const [usual, shared] = await Promise.all([kafka.committed(idsOf(false)), kafka.committed(idsOf(true), 'share')]);
   return groups.map((group) => ({ ...group, committed: usual.get(group.id) ?? shared.get(group.id) ?? [] }));
 }
 
-export async function observeLogs(kafka: KafkaReader, partitions: readonly TopicPartition[]): Promise<Logs> {
+export async function observeLogs(
+  kafka: Pick<KafkaReader, 'offsets'>,
+  partitions: readonly TopicPartition[],
+): Promise<Logs> {
   const read = async (edge: Edge) => byPartition(await kafka.offsets(partitions, edge));
   // In this order, writes that arrive meanwhile cannot pass for an open transaction.
   const [starts, ends] = await Promise.all([read('start'), read('end')]);

@@ -6,6 +6,7 @@ import { clip } from '../domain/wording.ts';
 import { change } from './command.ts';
 import { only, phrase, positional, topics, word } from './fields.ts';
 import { gatherGroup, planGroupMoves } from './group-moves.ts';
+import { gatherHandover, planHandover } from './handover.ts';
 import { gatherTopics } from './moves.ts';
 import { choosePartitions, locate, located, readPoint, showPoint } from './point.ts';
 
@@ -18,7 +19,7 @@ export const offsets = change({
     topics,
     to: phrase(
       '<earliest, latest, time, age or offset>',
-      'the next record to read: earliest, latest, 2030-01-31 22:00, 2h or 1500',
+      "the next record to read: earliest, latest, 2030-01-31 22:00, 2h or 1500; or job:42, to carry a group over to that shrink's new topic",
     ),
     only,
   },
@@ -26,6 +27,12 @@ export const offsets = change({
 
   async gather(args, terms, sources) {
     const { kafka } = sources;
+    const [, job] = /^job: ?#?(\d{1,15})$/i.exec(args.to) ?? [];
+    if (job !== undefined) {
+      if (args.only) throw new Refusal('to=job: moves a group on every partition, so it takes no only=.');
+      const handover = await gatherHandover(sources, terms, Number(job), args.group, args.topics);
+      return { seen: handover.seen, handover };
+    }
     const point = readPoint('to', args.to, { earliest: 'start', latest: 'end' }, terms);
     const facts = await gatherTopics(kafka, args.topics, terms, { movesOptional: true });
     const found = await gatherGroup(sources, facts, args.group, facts.seen.focus);
@@ -35,10 +42,16 @@ export const offsets = change({
     );
     if (chosen.length === 0) throw new Refusal(`Group ${found.group.id} has no offsets on any of those topics.`);
     const targets = await locate(kafka, found.logs, point);
-    return { ...found, logs: located(found.logs, targets), chosen, point, targets };
+    return { seen: found.seen, plain: { ...found, logs: located(found.logs, targets), chosen, point, targets } };
   },
 
-  plan(facts, args, { now, pacing }) {
+  plan({ handover, plain: facts }, args, { now, pacing }) {
+    if (handover) {
+      return {
+        ...planHandover(handover, now),
+        title: `Carry ${clip(args.group, 40)} over to ${clip(handover.plan.target.topic, 40)}`,
+      };
+    }
     const destinations = facts.chosen.map((topic) => {
       const { partitions, findings } = choosePartitions(facts.seen, topic, args.only);
       const to = (partition: number) => facts.targets.get(partitionKey({ topic, partition }))?.toString() ?? null;

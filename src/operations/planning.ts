@@ -1,6 +1,7 @@
 import { sortBy, union } from 'es-toolkit';
 import { Refusal } from '../domain/errors.ts';
-import { blockedSubjects, waive } from '../domain/findings.ts';
+import { blockedSubjects, blocker, type Finding, waive } from '../domain/findings.ts';
+import { isOpen } from '../domain/job.ts';
 import { LIMITS } from '../domain/limits.ts';
 import type { Policy } from '../domain/policy.ts';
 import { count } from '../domain/wording.ts';
@@ -35,7 +36,10 @@ export async function makePlan(request: Request, policy: Policy, sources: Source
     sources,
   );
 
-  const findings = waive(draft.findings, asked.accept);
+  const findings = waive(
+    [...draft.findings, ...(await checkNotMigrating(draft.tasks, clusterId, sources))],
+    asked.accept,
+  );
   const blocked = blockedSubjects(findings);
   const tasks = draft.tasks.filter(({ name }) => !blocked.has(name));
   if (tasks.length > LIMITS.topicsInJob) {
@@ -59,6 +63,28 @@ export async function makePlan(request: Request, policy: Policy, sources: Source
     tasks: inOrder(tasks, pacing.canary, draft.rank),
   };
   return { clusterId, plan, reason: args.reason };
+}
+
+/** A shrink's own group hides from the evidence, so its topics are guarded here. */
+async function checkNotMigrating(
+  tasks: readonly Task[],
+  clusterId: string,
+  { history, dryRun }: Sources,
+): Promise<Finding[]> {
+  const upsetting = tasks.filter(
+    (task) => destroys([task]) || task.steps.some(({ kind }) => kind === 'addPartitions' || kind === 'migrate'),
+  );
+  if (dryRun || upsetting.length === 0) return [];
+  const shrinks = (await (await history()).unfinished()).filter(
+    (job) => isOpen(job) && job.migration && job.clusterId === clusterId,
+  );
+  return upsetting.flatMap(({ name }) => {
+    const job = shrinks.find(
+      ({ migration, work }) =>
+        migration?.source === name || (migration?.target === name && work.runs[0]?.report?.stage !== 'retire'),
+    );
+    return job ? blocker('migrating', name, `job ${job.id} is migrating it. Let that end, or cancel it.`) : [];
+  });
 }
 
 /** The canaries are the smallest topics that hold data: an empty one would prove nothing. */

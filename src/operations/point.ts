@@ -39,7 +39,11 @@ export const showPoint = (point: Point, zone: string): string =>
  * Turns a point into a real offset for each log, by `partitionKey`. The end is where any open transaction starts. It is
  * read before a time is looked up, so "no record is that new" cannot take in one that was written meanwhile.
  */
-export async function locate(kafka: KafkaReader, logs: Logs, point: Point): Promise<Map<string, bigint>> {
+export async function locate(
+  kafka: Pick<KafkaReader, 'findRecords'>,
+  logs: Logs,
+  point: Point,
+): Promise<Map<string, bigint>> {
   const each = (offsetOf: (log: Log) => bigint) => new Map([...logs].map(([key, log]) => [key, offsetOf(log)]));
   const endOf = ({ start, stable }: Log) => higher(start, stable);
   if ('offset' in point) return each(() => point.offset);

@@ -19,6 +19,7 @@ import { purge } from './purge.ts';
 import { rebalance } from './rebalance.ts';
 import { retry } from './retry.ts';
 import { scale } from './scale.ts';
+import { shrink } from './shrink.ts';
 import { snapshot } from './snapshot.ts';
 import { snooze } from './snooze.ts';
 import { status } from './status.ts';
@@ -33,6 +34,7 @@ export const COMMANDS: readonly Command[] = [
   drain,
   elect,
   apply,
+  shrink,
   deleteTopics,
   purge,
   offsets,

@@ -50,7 +50,8 @@ export const scale = change({
     for (const topic of seen.focus) {
       const today = replicasOf(seen, topic);
       const grows = partitions > today.length;
-      if (args.partitions !== undefined && partitions < today.length) findings.push(cannotShrink(topic, today.length));
+      if (args.partitions !== undefined && partitions < today.length)
+        findings.push(cannotShrink(topic, today.length, partitions));
       if (seen.moves.has(topic)) findings.push(...checkNotMoving(seen, topic));
       else if (grows || today.some(({ length }) => length !== (replicas ?? length))) {
         changing.push(topic);
@@ -79,11 +80,11 @@ function partitionGroups(seen: Seen & { focus: readonly string[] }, { partitions
   return [`Partitions: ${sides[-1] ?? 0} to grow · ${sides[0] ?? 0} already there · ${sides[1] ?? 0} above the target`];
 }
 
-const cannotShrink = (topic: string, partitions: number): Finding =>
+const cannotShrink = (topic: string, partitions: number, wanted: number): Finding =>
   warning(
     'above-target',
     topic,
-    `it keeps its ${count(partitions, 'partition')}, since Kafka cannot remove any. Having fewer takes a shrink: a migration to a new name.`,
+    `it keeps its ${count(partitions, 'partition')}, since Kafka cannot remove any. Having fewer takes a migration to a new name: shrink <topic> partitions=${wanted}.`,
   );
 
 function checkEnoughBrokers(

@@ -5,6 +5,7 @@ import { alertActions } from '../views/alert.ts';
 import { people } from '../views/common.ts';
 import { jobCard } from '../views/job.ts';
 import { jobList } from '../views/job-list.ts';
+import { checklist, hasChecklist, reportOf } from '../views/migration.ts';
 import { planCard } from '../views/plan.ts';
 import { topicTable } from '../views/plan-detail.ts';
 import { summary } from '../views/summary.ts';
@@ -29,8 +30,14 @@ export const status = look({
     }
     const card = jobCard(job);
     if (!hasEnded(job)) {
-      const actions = [...job.alerts.flatMap((alert) => alertActions(job, alert)), ...(card.actions ?? [])];
-      return { ...card, actions: uniqBy(actions, ({ words }) => words) };
+      const report = reportOf(job);
+      const groups = report && hasChecklist(report) ? checklist(job, report) : { parts: [] };
+      const actions = [
+        ...(groups.actions ?? []),
+        ...job.alerts.flatMap((alert) => alertActions(job, alert)),
+        ...(card.actions ?? []),
+      ];
+      return { ...card, parts: [...card.parts, ...groups.parts], actions: uniqBy(actions, ({ words }) => words) };
     }
     const end = summary(
       job,

@@ -1,3 +1,4 @@
+import { needsApprover } from '../domain/alert.ts';
 import { Refusal } from '../domain/errors.ts';
 import { eventsOf } from '../domain/events.ts';
 import { isOpen } from '../domain/job.ts';
@@ -71,7 +72,7 @@ export const resume = steer({
   wish({ alert: key }, steering) {
     const { job, actor } = steering;
     if (key !== undefined) {
-      const overrides = job.alerts.some((alert) => alert.key === key && alert.offers.includes('proceed'));
+      const overrides = job.alerts.some((alert) => alert.key === key && needsApprover(alert));
       if (overrides) steering.needApprover('Going on regardless');
       return { type: 'answered', key };
     }

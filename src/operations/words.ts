@@ -57,3 +57,6 @@ function requote(arg: string): string {
   if (text !== undefined) return /^["']|[ ,]./.test(text) ? `reason=${quote(text)}` : arg;
   return /[ ,='"].*\.json$/i.test(arg) && !/^\w+ ?=|^apply /i.test(arg) ? quote(arg) : arg;
 }
+
+/** A name from Kafka as one word of a command, whatever it holds. */
+export const quoted = (name: string): string => (/^\w[\w.-]*$/.test(name) ? name : quote(name));

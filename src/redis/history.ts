@@ -66,7 +66,7 @@ export function readHistory(redis: Redis, keys: Keys) {
   const feedEvents = async (feed: Feed, from: number) =>
     (await redis.lrange(keys.events(feed), from, -1)).map((text) => decode(JobEvent, text));
 
-  const history: Omit<History, 'vanished'> = {
+  const history: Omit<History, 'vanished' | 'lanes' | 'checkpoints'> = {
     job,
     async plan(id) {
       const [outline, tasks] = await Promise.all([

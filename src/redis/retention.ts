@@ -6,6 +6,7 @@ import { Delivery, type Store } from '../engine/ports.ts';
 import { atomically, type Command } from './atomic.ts';
 import { decode, readHistory } from './history.ts';
 import type { Keys } from './keys.ts';
+import { laneKeys } from './lanes.ts';
 
 const UNAPPROVED_KEPT_MS = 7 * 86_400_000;
 /** However short the setting, a job's summary must still be posted and read. */
@@ -83,7 +84,15 @@ export function retention(redis: Redis, keys: Keys): Pick<Store, 'prune'> {
 
 /** A job left the other indexes as it ended. The counter stays, so no number is used twice. */
 const removal = (keys: Keys, { id: job }: Job): Command[] => [
-  ['UNLINK', keys.job(job), keys.tasks(job), keys.shelves(job), keys.events({ job }), keys.delivery({ job })],
+  [
+    'UNLINK',
+    keys.job(job),
+    keys.tasks(job),
+    keys.shelves(job),
+    ...Object.values(laneKeys(keys, job)),
+    keys.events({ job }),
+    keys.delivery({ job }),
+  ],
   ['ZREMRANGEBYSCORE', keys.changes, job, job],
   ['HDEL', keys.unsent, JSON.stringify({ job })],
 ];

@@ -6,6 +6,7 @@ import { present, Refusal } from '../domain/errors.ts';
 import { Run } from '../domain/job.ts';
 import type { RedisAccess } from '../domain/redis.ts';
 import { Abandoned, entryKey } from '../domain/throttle.ts';
+import { UNVERIFIED, Verification } from '../domain/verification.ts';
 import { Delivery, type Feed, type PassSave, type Store, Watch } from '../engine/ports.ts';
 import { Task } from '../steps/plan.ts';
 import { atomically, type Command, type Guard } from './atomic.ts';
@@ -16,6 +17,7 @@ import { difference, FIELDS_IN_A_COMMAND, hashWrites } from './hashes.ts';
 import { DamagedRecord, decode, readHistory } from './history.ts';
 import { appendEvents, jobWrites, markUnsent, versionGuard } from './job-writes.ts';
 import { type Keys, keysUnder } from './keys.ts';
+import { laneStore } from './lanes.ts';
 import { retention } from './retention.ts';
 import { watchStore } from './watch.ts';
 
@@ -42,6 +44,7 @@ function createStore(redis: Redis, keys: Keys): Store {
   const { history, field, jobs, feedEvents } = readHistory(redis, keys);
   return {
     ...history,
+    ...laneStore(redis, keys),
     ...auditRelay(redis, keys),
     ...watchStore(redis, keys),
     ...retention(redis, keys),
@@ -80,6 +83,9 @@ function createStore(redis: Redis, keys: Keys): Store {
       const texts = indexes.length > 0 ? await redis.call('HMGET', [keys.tasks(job), ...indexes]) : [];
       return new Map((texts as string[]).map((text, at) => [present(indexes[at]), decode(Task, text)]));
     },
+
+    verification: async (job) => (await field(keys.job(job), 'verification', Verification)) ?? UNVERIFIED,
+    saveVerification: (job, verification) => redis.hset(keys.job(job), 'verification', JSON.stringify(verification)),
 
     shelved: async (job, places) =>
       (await redis.hmget(keys.shelves(job), ...places)).map((text) => decode(Run, text ?? 'null')),

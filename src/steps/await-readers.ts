@@ -32,7 +32,7 @@ export const awaitReaders: StepKind<AwaitReaders> = {
     const live = readingsOf(turn, step.topic).flatMap((reading) => (reading.live ? reading.group : []));
     const memo = { since, live: union(earlier.live, live) };
     const overdue = now - since >= step.patienceMs;
-    if (overdue && turn.proceed) return { state: 'done', note: 'went on without waiting for its readers' };
+    if (overdue && turn.answered('readers')) return { state: 'done', note: 'went on without waiting for its readers' };
     if (!readers) return { state: 'waiting', memo };
 
     const alert = overdue ? 'readers' : undefined;

@@ -6,6 +6,8 @@ import { Configure, configure } from './configure.ts';
 import { CreateTopic, createTopic } from './create-topic.ts';
 import { DeleteTopic, deleteTopic } from './delete-topic.ts';
 import { Elect, elect } from './elect.ts';
+import { Migrate } from './migrate/memo.ts';
+import { migrate } from './migrate/migrate.ts';
 import { Reassign, reassign } from './reassign.ts';
 import { SetOffsets, setOffsets } from './set-offsets.ts';
 import type { StepKind } from './step.ts';
@@ -19,6 +21,7 @@ export const Step = z.discriminatedUnion('kind', [
   CreateTopic,
   DeleteTopic,
   Elect,
+  Migrate,
   Reassign,
   SetOffsets,
   Truncate,
@@ -33,6 +36,7 @@ const KINDS: { [Kind in Step['kind']]: StepKind<Extract<Step, { kind: Kind }>> }
   createTopic,
   deleteTopic,
   elect,
+  migrate,
   reassign,
   setOffsets,
   truncate,

@@ -137,7 +137,7 @@ function disksIn(seen: Seen, maxDisk: number): (broker: BrokerId) => Disk {
   return of;
 }
 
-function checkDisks(moves: Moves): Finding[] {
+export function checkDisks(moves: Moves): Finding[] {
   const { topic, courses, seen, maxDisk, incoming } = moves;
   const diskOf = disksIn(seen, maxDisk);
   const targets: { broker: BrokerId; size: number; room: Room | undefined }[] = [];

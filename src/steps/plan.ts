@@ -76,7 +76,10 @@ export function ownedTopics(tasks: readonly Task[]): (string | undefined)[] {
   return tasks.flatMap(({ steps, topics }) => (steps.every(onlyPlaces) ? [undefined] : topics.map(({ name }) => name)));
 }
 
-export const verbOf = ([first]: readonly Task[]): string | undefined => first?.steps[0] && kindOf(first.steps[0]).verb;
+export const migrationOf = (tasks: readonly Task[]) => tasks[0]?.steps.find((step) => step.kind === 'migrate');
+
+export const verbOf = ([first]: readonly Task[]): string | undefined =>
+  first?.steps.length === 1 ? first.steps[0] && kindOf(first.steps[0]).verb : undefined;
 
 /** What a plan is for, in a form that is hard to type by habit. */
 export function confirmationOf(tasks: readonly Task[], cluster: string): string {

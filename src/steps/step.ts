@@ -5,6 +5,7 @@ import type { Writes } from '../domain/kafka.ts';
 import type { Pacing } from '../domain/pacing.ts';
 import type { Seen } from '../domain/seen.ts';
 import type { Evidence } from '../domain/usage.ts';
+import type { Copying } from '../domain/verification.ts';
 import type { Load } from './wave.ts';
 
 export type Write = { [Kind in keyof Writes]: { kind: Kind; item: Writes[Kind] } }[keyof Writes];
@@ -23,8 +24,10 @@ export type Turn = Evidence & {
   may: { write: boolean; move: boolean; copy: boolean };
   /** What has newly gone wrong anywhere in the cluster. */
   sick?: string;
-  /** Someone has answered the step's question with "go on". */
-  proceed: boolean;
+  paused: boolean;
+  copying?: Copying;
+  /** Whether someone has answered the alert with that key. */
+  answered(key: string): boolean;
 };
 
 export type Waiting = {
@@ -37,6 +40,8 @@ export type Waiting = {
   /** A fault that keeps it from going on, and the dead brokers to blame. */
   held?: { reason: string; brokers: BrokerId[] };
   awaits?: Run['awaits'];
+  forwarding?: Run['forwarding'];
+  report?: Run['report'];
 };
 
 /** After a stop, `stillMoving` could not be reverted, and `asBefore` says that the step has left no trace. */

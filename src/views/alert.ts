@@ -7,6 +7,7 @@ import { throttleTo } from './job.ts';
 import { callFor } from './thread.ts';
 
 const MOST_TOPIC_BUTTONS = 3;
+const ANSWERS = { wait: 'Keep waiting', proceed: 'Go on regardless', forward: 'Forward them' };
 
 export function alertActions(job: Job, { key, topics, offers }: Alert): Action[] {
   const actions = offers.flatMap((offer) => {
@@ -16,7 +17,7 @@ export function alertActions(job: Job, { key, topics, offers }: Alert): Action[]
       return topics
         .slice(0, MOST_TOPIC_BUTTONS)
         .map((topic) => steering(job, clip(`Skip ${topic}`, 60), 'skip', topic));
-    return [steering(job, offer === 'wait' ? 'Keep waiting' : 'Go on regardless', 'resume', `alert=${key}`)];
+    return [steering(job, ANSWERS[offer], 'resume', `alert=${key}`)];
   });
   return job.state === 'cancelling' ? actions : [...actions, steering(job, 'Cancel', 'cancel', '', 'danger')];
 }

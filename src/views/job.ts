@@ -14,6 +14,7 @@ import { showTime } from '../domain/time.ts';
 import { type Action, bar, line, type Part, type View } from '../domain/view.ts';
 import { bytes, count, duration, list, percent, rate } from '../domain/wording.ts';
 import { dotted, heading, jobData, people, steering } from './common.ts';
+import { reportOf, retirement, stageLine } from './migration.ts';
 
 const BAR_WIDTH = 24;
 
@@ -29,6 +30,7 @@ export const jobCard = (job: Job): View => ({
   data: {
     ...jobData(job),
     copiedBytes: Math.round(copiedBytes(job)),
+    report: reportOf(job),
     waitingFor: job.work.waiting?.reason,
     alerts: job.alerts,
   },
@@ -38,6 +40,9 @@ const throttleOf = ({ throttle }: Job) => (throttle === null ? 'unthrottled' : `
 
 export function progress(job: Job): Part[] {
   const { totals, work } = job;
+  const report = reportOf(job);
+  if (report)
+    return [stageLine(report), ...(report.stage === 'copy' ? [gauge(job)] : []), ...standing(job), ...alertLines(job)];
   const moving = work.runs.filter(({ flights }) => flights.length > 0).map(({ name }) => name);
   const topics = dotted(
     `${job.tally.done} of ${count(totals.tasks, 'topic')} done`,
@@ -46,16 +51,18 @@ export function progress(job: Job): Part[] {
     moving.length > 0 && `${job.state === 'cancelling' ? 'reverting' : 'moving'} ${list(moving, 3)}`,
   );
   return [
-    ...(job.startedAt === undefined || isInGrace(job)
-      ? []
-      : [line({ code: bar(shareDone(job), BAR_WIDTH) }, ` ${figures(job)}`), line(topics)]),
+    ...(job.startedAt === undefined || isInGrace(job) ? [] : [gauge(job), line(topics)]),
     ...(isInGrace(job) && finishedTasks(job) > 0
       ? [line(dotted(`${count(totals.tasks - finishedTasks(job), 'topic')} still to go`, ...troubles(job)))]
       : []),
     ...standing(job),
-    ...job.alerts.map(({ message }) => line({ strong: 'Alert' }, ` ${message}`)),
+    ...alertLines(job),
   ];
 }
+
+const gauge = (job: Job) => line({ code: bar(shareDone(job), BAR_WIDTH) }, ` ${figures(job)}`);
+
+const alertLines = ({ alerts }: Job) => alerts.map(({ message }) => line({ strong: 'Alert' }, ` ${message}`));
 
 const bytesLeft = (job: Job) =>
   Math.max(0, job.totals.copyBytes - job.work.plannedBytes - sumBy(runsOf(job), (run) => run.copiedBytes));
@@ -131,7 +138,7 @@ function controls(job: Job): Action[] {
   if (job.state === 'cancelling') return [];
   const { throttle } = job;
   const speeds =
-    throttle === null || job.totals.copies === 0
+    throttle === null || (job.totals.copies === 0 && reportOf(job)?.stage !== 'copy')
       ? []
       : [throttleTo(job, throttle / 2, 'Slower'), throttleTo(job, throttle * 2, 'Faster')];
   return [
@@ -160,6 +167,7 @@ export function followUps(job: Job): Action[] {
         ]
       : []),
     ...(job.followUp === undefined ? [] : [{ label: 'Plan for what is left', words: job.followUp }]),
+    ...retirement(job),
     ...(changed && !job.final ? [{ label: 'Undo', words: `undo ${id}` }] : []),
   ];
 }

@@ -1,20 +1,24 @@
 import { union } from 'es-toolkit';
 import type { EventOf, JobEvent } from '../domain/events.ts';
 import { approversOf, type Job } from '../domain/job.ts';
+import { isUrgent } from '../domain/report.ts';
 import type { Snapshot } from '../domain/snapshot.ts';
 import { showTime } from '../domain/time.ts';
 import { type File, line, type Part, type Span, type View } from '../domain/view.ts';
 import { count, list, rate } from '../domain/wording.ts';
 import { heading, people, steering } from './common.ts';
+import { checklist, hasChecklist, stageLine } from './migration.ts';
 import { resultLine } from './summary.ts';
 
 const MOST_NEWS = 15;
 
-/** A message with a `key` can be replaced later. One for `alerts` goes to that channel. `instead` is the terminal command that shows what a file holds. */
+/** A message with a `key` can be replaced later. One that `keeps` a key is posted once, and edited after that.
+ * One for `alerts` goes to that channel. `instead` is the terminal command that shows what a file holds. */
 export type Post =
   | { view: View; key?: string; broadcast?: true }
   | { view: View; alerts: true; key?: undefined; broadcast?: undefined }
   | { view: View; replaces: string }
+  | { view: View; keeps: string }
   | { file: File; instead: string };
 
 export const isProgressNews = ({ type }: JobEvent): boolean =>
@@ -45,7 +49,7 @@ export function eventLines(job: Job, event: JobEvent): Part[] {
         line(
           who,
           event.reason === undefined
-            ? ' paused the job. Its current wave will finish.'
+            ? ` paused the job. ${job.migration ? 'Nothing is forwarded meanwhile' : 'Its current wave will finish'}.`
             : ` paused the job, because ${event.reason}.`,
         ),
       ];
@@ -62,10 +66,19 @@ export function eventLines(job: Job, event: JobEvent): Part[] {
       ];
     case 'answered':
       return [
-        line(who, ['readers', 'sick'].includes(event.key) ? ' chose to go on regardless.' : ' chose to keep waiting.'),
+        line(
+          who,
+          event.key.startsWith('late-')
+            ? ' accepted the late writes.'
+            : /^(readers|sick|stragglers|differ-)/.test(event.key)
+              ? ' chose to go on regardless.'
+              : ' chose to keep waiting.',
+        ),
       ];
     case 'finished':
       return event.outcome === 'done' || event.outcome === 'cancelled' ? [] : [resultLine(event)];
+    case 'reported':
+      return event.news ? [stageLine(event.report)] : [];
     case 'setAside':
       return [line({ strong: 'Set aside' }, ` ${event.name}: ${event.reason}. It is tried again when that changes.`)];
     case 'milestone':
@@ -75,10 +88,13 @@ export function eventLines(job: Job, event: JobEvent): Part[] {
   }
 }
 
-function milestone({ totals, verb }: Job, { batch, canary, done, lagBefore, lagAfter }: EventOf<'milestone'>): Part[] {
+function milestone(
+  { totals, verb, migration }: Job,
+  { batch, canary, done, lagBefore, lagAfter }: EventOf<'milestone'>,
+): Part[] {
   const figure = (lag: typeof lagBefore, group: string) => lag?.[group]?.toLocaleString('en') ?? '?';
   // A deleted topic's offsets go with it.
-  const groups = verb === 'delete' ? [] : union(Object.keys(lagAfter ?? {}), Object.keys(lagBefore ?? {}));
+  const groups = verb === 'delete' || migration ? [] : union(Object.keys(lagAfter ?? {}), Object.keys(lagBefore ?? {}));
   const lags = groups.map((group) => `${group} ${figure(lagBefore, group)} → ${figure(lagAfter, group)}`);
   const lag = lags.length > 0 ? ` Lag in records: ${list(lags, 5)}.` : lagAfter ? '' : ' Lag could not be read.';
   // The summary says the rest.
@@ -87,6 +103,7 @@ function milestone({ totals, verb }: Job, { batch, canary, done, lagBefore, lagA
 }
 
 export function announcement(job: Job, event: JobEvent): Post[] {
+  if (event.type === 'reported') return reportPosts(job, event);
   const parts = eventLines(job, event);
   const cancel = steering(job, 'Cancel', 'cancel', '', 'danger');
   if (parts.length === 0) return [];
@@ -100,6 +117,18 @@ export function announcement(job: Job, event: JobEvent): Post[] {
   if (event.type !== 'paused' || event.by !== undefined) return [{ view: { parts } }];
   const actions = [steering(job, 'Resume', 'resume'), cancel];
   return [{ broadcast: true, view: { parts: [line(...callFor(job), `job ${job.id} needs you.`), ...parts], actions } }];
+}
+
+/** Each stage is announced once. The checklist is one message, which is edited from then on. */
+function reportPosts(job: Job, { report, news }: EventOf<'reported'>): Post[] {
+  const call = line(...callFor(job), { strong: `Job ${job.id} on ${job.cluster}` });
+  const announced: Post = isUrgent(report)
+    ? { broadcast: true, view: { parts: [call, stageLine(report)] } }
+    : { view: { parts: [stageLine(report)] } };
+  return [
+    ...(news ? [announced] : []),
+    ...(job.thread && hasChecklist(report) ? [{ keeps: 'checklist', view: checklist(job, report) }] : []),
+  ];
 }
 
 export const callFor = (job: Job): Span[] =>

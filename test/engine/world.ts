@@ -84,7 +84,7 @@ export async function createWorld({
   const chat = new RecordingChat();
   const policy = { ...POLICY, ...overrides };
   const shared = { now: () => cluster.now, log: pino({ level: 'silent' }) };
-  const clusters = [{ policy, kafka: async () => kafka, id: async () => 'model' }];
+  const clusters = [{ policy, kafka: async () => kafka, records: async () => world.records, id: async () => 'model' }];
   const service = createService({
     ...shared,
     clusters,

@@ -3,16 +3,21 @@ import { onTestFinished } from 'vitest';
 import { deleteTopics } from '../../sandbox/kafka/data.ts';
 import { cluster, kafka, light, soon, stage } from './stage.ts';
 
-const RESOURCES = { cluster: { cluster: true }, topics: { topic: '*' }, groups: { group: '*' } };
+const RESOURCES = {
+  cluster: { cluster: true },
+  topics: { topic: '*' },
+  groups: { group: '*' },
+  transactions: { transactionalId: '*' },
+};
 
 /** Each right in the manual's table under that heading, such as "topics Alter". */
 function rightsUnder(heading) {
   const [section] = readFileSync('docs/security.md', 'utf8').split(`### ${heading}\n`)[1].split('\n#');
-  return [...section.matchAll(/^\| (cluster|topics|groups) \| ([^|]+) \|/gm)].flatMap(([, resource, operations]) =>
-    operations.split(', ').map((operation) => `${resource} ${operation}`),
+  return [...section.matchAll(/^\| (cluster|topics|groups|transactions) \| ([^|]+) \|/gm)].flatMap(
+    ([, resource, operations]) => operations.split(', ').map((operation) => `${resource} ${operation}`),
   );
 }
-export const [TO_LOOK, TO_CHANGE] = ['To look', 'To change'].map(rightsUnder);
+export const [TO_LOOK, TO_CHANGE, TO_SHRINK] = ['To look', 'To change', 'To shrink'].map(rightsUnder);
 
 export const grant = (rights) =>
   cluster.secure.grant(
@@ -28,7 +33,9 @@ export async function stageLimited(...topics) {
   const staged = await stage([light('acl-read', [1, 2]), light('acl-unread', [2, 3]), ...topics], {
     settings: { brokers, tls: { ca }, sasl: users.limited },
   });
-  onTestFinished(() => Promise.all([cluster.secure.grant(), deleteTopics(cluster.bootstrap, ['acl-new'])]));
+  onTestFinished(() =>
+    Promise.all([cluster.secure.grant(), deleteTopics(cluster.bootstrap, ['acl-new', 'acl-long-v2'])]),
+  );
   await soon(() => kafka.commit([{ group: 'acl-group', topic: 'acl-read', partition: 0, offset: '1' }])).toEqual([]);
   return staged;
 }

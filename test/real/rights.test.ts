@@ -4,7 +4,7 @@ import { range } from 'es-toolkit';
 import { expect, it } from 'vitest';
 import { textOf } from '../../sandbox/slack/server.ts';
 import { COMMANDS } from '../../src/operations/registry.ts';
-import { grant, stageLimited, TO_CHANGE, TO_LOOK } from './limited.ts';
+import { grant, stageLimited, TO_CHANGE, TO_LOOK, TO_SHRINK } from './limited.ts';
 import { CRAWL, heavy, kafka, light, moveByHand, onlyOurs, soon, untilMoving } from './stage.ts';
 
 /** Runs commands in a terminal or in Slack, and remembers which. */
@@ -65,6 +65,12 @@ async function moveReplicas({ change }, { steward }) {
   await change('purge acl-wide before=all grace=0s --confirm acl-wide:6');
 }
 
+async function shrink({ run }) {
+  const { job, report } = JSON.parse(await run('shrink acl-long partitions=1 --yes --json'));
+  expect(report.text).toMatch(/^Verified/);
+  await run(`cancel ${job}`, [1]);
+}
+
 async function steer({ say, change }, { ask, onCard, inThread, summaryOf }) {
   const card = await ask(`scale acl-big acl-bigger replicas=3 ${CRAWL}`);
   const [, job] = /job (\d+)/.exec(textOf(card));
@@ -85,7 +91,12 @@ async function steer({ say, change }, { ask, onCard, inThread, summaryOf }) {
 
 it("runs every command with just the manual's rights", async () => {
   const wide = light('acl-wide', ...range(6).map(() => [1, 2]));
-  const staged = await stageLimited(wide, heavy('acl-big', [4, 5]), heavy('acl-bigger', [5, 6], [6, 4]));
+  const staged = await stageLimited(
+    wide,
+    light('acl-long', [5, 6], [6, 4]),
+    heavy('acl-big', [4, 5]),
+    heavy('acl-bigger', [5, 6], [6, 4]),
+  );
   const user = operator(staged);
   const { used, attempt, run, change } = user;
 
@@ -106,7 +117,8 @@ it("runs every command with just the manual's rights", async () => {
   await change('abort acl-big');
   await change('unthrottle');
   await steer(user, staged);
-  await Promise.all([run('status'), run('history')]);
+  await grant([...TO_CHANGE, ...TO_SHRINK]);
+  await Promise.all([shrink(user), run('status'), run('history')]);
   await soon(() => attempt('snooze 1')).toMatchObject({ exitCode: 0 });
 
   expect(serve.output()).not.toMatch(/authorization.failed|lacks some of its rules/i);

@@ -1,8 +1,8 @@
+import type { Logger } from 'pino';
 import type { Job } from '../../domain/job.ts';
 import type { KafkaReader } from '../../domain/kafka.ts';
 import type { Checkpoint, Lane } from '../../domain/migration.ts';
 import type { Records } from '../../domain/records.ts';
-import type { Log, Store } from '../ports.ts';
 
 /** One lane's turn to copy. */
 export type Stint = { job: number; partition: number };
@@ -36,12 +36,12 @@ export type StintQueue = { add(stints: readonly Stint[]): void; close(): Promise
 
 export type Forwarder = {
   clusterId: string;
-  store: Pick<Store, 'open' | 'job'> & LaneStore;
+  store: LaneStore & { open(clusterId: string): Promise<Job[]>; job(id: number): Promise<Job> };
   kafka: Pick<KafkaReader, 'layout' | 'offsets'>;
   /** These two are called only once there is something to copy. */
   records(): Promise<Records>;
   openStints(clusterId: string, run: RunStint): Promise<StintQueue>;
   isAttended(job: Job): Promise<boolean>;
   now(): number;
-  log: Log;
+  log: Logger;
 };

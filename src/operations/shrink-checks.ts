@@ -1,0 +1,112 @@
+import { range, sortBy } from 'es-toolkit';
+import { blocker, type Finding, warning } from '../domain/findings.ts';
+import type { Partitioner } from '../domain/partitioner.ts';
+import { type Evidence, readingsOf } from '../domain/usage.ts';
+import { bar } from '../domain/view.ts';
+import { bytes, count, list, named } from '../domain/wording.ts';
+import { distinctKeys, fits, type Sample, skewOf } from './key-sample.ts';
+
+const MOST_SKEW = 0.25;
+const ENOUGH_KEYS = 1000;
+const NAMES = { murmur2: 'murmur2, as Java and kafkajs do', crc32: 'CRC32, as librdkafka does' };
+
+export type Layouts = {
+  topic: string;
+  sample: Sample;
+  partitioner: Partitioner | undefined;
+  before: readonly number[];
+  after: readonly number[];
+};
+
+export function checkKeys({ topic, sample, partitioner, before, after }: Layouts): Finding[] {
+  const [from, to] = [before.length, after.length];
+  const keys = distinctKeys(sample.newest);
+  const divisors = sortBy(
+    range(1, from)
+      .filter((n) => from % n === 0)
+      .map((n) => ({ n })),
+    [({ n }) => Math.abs(n - to)],
+  );
+  const instead = `partitions=${divisors
+    .slice(0, 2)
+    .map(({ n }) => n)
+    .join(' or ')} would merge whole partitions, which is right under any hash-and-modulo partitioner`;
+  if (from % to !== 0 && keys > 0 && !partitioner) {
+    return [
+      blocker(
+        'partitioner',
+        topic,
+        `its keys follow no partitioner that Steward knows, so it cannot tell where they belong among ${to}. ${instead}.`,
+      ),
+    ];
+  }
+  const skew = skewOf(after);
+  const mixed = partitioner && !fits(partitioner, sample.oldest, from);
+  return [
+    ...(from % to === 0
+      ? []
+      : [
+          warning(
+            'not-a-divisor',
+            topic,
+            `${to} does not divide ${from}, so every record is placed anew, which is slower. ${instead}.`,
+          ),
+        ]),
+    ...(skew >= MOST_SKEW
+      ? [
+          blocker(
+            'skew',
+            topic,
+            `the new partitions would be uneven: standard deviation over mean is ${skew.toFixed(2)}, and is ${skewOf(before).toFixed(2)} now.`,
+          ),
+        ]
+      : []),
+    ...(mixed
+      ? [
+          blocker(
+            'mixed-keys',
+            topic,
+            "its oldest records were placed by another rule or partition count, so a key's old and new records are in different partitions, and their order is unknown.",
+          ),
+        ]
+      : []),
+    ...(keys > 0 && sample.newest.length < ENOUGH_KEYS
+      ? [warning('few-keys', topic, `it had only ${count(sample.newest.length, 'record')} to sample.`)]
+      : []),
+  ];
+}
+
+export function keyNote({ sample, partitioner, before, after }: Layouts): string {
+  const keys = distinctKeys(sample.newest);
+  const from = `From ${count(sample.newest.length, 'recent record')} with ${count(keys, 'distinct key')}`;
+  const rule = partitioner
+    ? `producers hash with ${NAMES[partitioner]}`
+    : keys > 0
+      ? 'the partitioner is unknown, and is taken to be hash-and-modulo'
+      : 'no partitioner is needed';
+  return `${from}: ${rule}. Load per partition varies by ${skewOf(before).toFixed(2)} of its mean now, and would by ${skewOf(after).toFixed(2)}.`;
+}
+
+export function loadTable({ before, after }: Layouts): string[][] {
+  const top = [...before, ...after].reduce((most, load) => Math.max(most, load), 0);
+  const cell = (load: number | undefined) => (load === undefined ? '' : `${bar(load / top, 10)} ${bytes(load)}`);
+  return [
+    ['Partition', 'before', 'after'],
+    ...before.map((load, partition) => [`${partition}`, cell(load), cell(after[partition])]),
+  ];
+}
+
+export function readerFindings(evidence: Evidence, topic: string, to: number): { note: string; findings: Finding[] } {
+  const groups = readingsOf(evidence, topic).map(({ group }) => group);
+  const crowded = (evidence.readers?.ok ? evidence.readers.value : []).flatMap(({ id, protocol, members }) => {
+    const reading = members.filter((member) => member.has(topic)).length;
+    return reading > to && protocol !== 'share' ? `${id} has ${reading} members` : [];
+  });
+  return {
+    note: `${groups.length > 0 ? `These must move: ${named('group', groups, 12)}.` : 'No group reads it.'} Readers that never commit cannot be seen.`,
+    findings:
+      crowded.length > 0
+        ? [warning('idle-members', topic, `${list(crowded)}, and only ${to} of a group will have work.`)]
+        : [],
+  };
+}
