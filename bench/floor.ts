@@ -6,7 +6,7 @@
  * the limits account for at most their price times their edge. What remains is a floor under what that plan copies.
  * This holds for any prices, so the search for good ones can only fail to find a proof, and never finds a false one.
  */
-import { clamp, groupBy, meanBy, sumBy, uniq } from 'es-toolkit';
+import { clamp, groupBy, meanBy, sum, sumBy, uniq } from 'es-toolkit';
 import type { BrokerId } from '../src/domain/cluster.ts';
 import { present } from '../src/domain/errors.ts';
 import { diceOf } from '../src/placement/dice.ts';
@@ -26,7 +26,10 @@ type Market = { pieces: readonly Weighed[]; limits: readonly Priced[] };
 /** Small clusters get more rounds, since their prices are harder to find. */
 const roundsFor = (choices: number) => clamp(Math.round(3e7 / choices), 200, 2000);
 
-/** No plan that keeps the limits copies less weight than this. The search ends early once it passes `enough`. */
+/**
+ * No plan that keeps the limits copies less weight than this, which is infinite if no plan can keep them.
+ * The search ends early once it passes `enough`.
+ */
 export function floorUnder(
   sites: readonly Site[],
   pieces: readonly Weighed[],
@@ -34,6 +37,8 @@ export function floorUnder(
   enough: number,
 ): number {
   const topics = groupBy(pieces, (piece) => piece.topic);
+  const racks = Object.values(groupBy(sites, (site) => site.rack ?? ''));
+  if (racks.some((rack) => starves(rack, racks.length, topics, limits))) return Infinity;
   const priced = limits.map((limit): Priced => {
     const counted = limit.topic === undefined ? pieces : present(topics[limit.topic]);
     const step = 0.05 * (limit.of === 'weight' ? 1 : 1 + meanBy(counted, (piece) => piece.weight));
@@ -76,6 +81,21 @@ export function floorUnder(
     floor = Math.max(floor, floorAt(0));
   }
   return floor;
+}
+
+/** Whether a rack's brokers need more weight than they would have with the heaviest replicas that each topic allows. */
+function starves(rack: readonly Site[], racks: number, topics: Record<string, Weighed[]>, limits: readonly Limit[]) {
+  const own = rack.map(({ id }) => limits.filter(({ broker }) => broker === id));
+  const needed = sumBy(own, (its) => Math.max(0, ...its.map(({ of, low }) => (of === 'weight' ? low : 0))));
+  const offered = sumBy(Object.entries(topics), ([name, pieces]) => {
+    const allowed = sumBy(own, (its) => its.find(({ topic }) => topic === name)?.high ?? Infinity);
+    // Every other rack takes one replica before this one takes a second.
+    const weights = pieces.flatMap(({ replicas, weight }) =>
+      Array<number>(clamp(replicas.length - racks + 1, 1, rack.length)).fill(weight),
+    );
+    return sum(weights.sort((a, b) => b - a).slice(0, allowed));
+  });
+  return needed > offered;
 }
 
 /** What one topic's partitions pay. */

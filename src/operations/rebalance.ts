@@ -13,6 +13,8 @@ import { checkRacks, placeWith, surveyOf } from './survey.ts';
 
 const TOLERANCE = 0.05;
 
+const OUTSIDE: readonly Obstacle['kind'][] = ['slight-drift', 'costly-balance', 'coarse-partitions', 'disk-room'];
+
 const isAiling = ({ replicas, isr }: Piece) => isr.length < replicas.length;
 
 export const rebalance = change({
@@ -49,7 +51,7 @@ export const rebalance = change({
     const { lowerBound = 0, unit, obstacles = [] } = result ?? {};
     const ailing = seen.focus.flatMap((topic) => survey.pieces.get(topic)?.filter(isAiling) ?? []);
     const band = `${Number((tolerance * 100).toFixed(2))}%`;
-    const inBands = obstacles.every(({ kind }) => !['slight-drift', 'coarse-partitions', 'disk-room'].includes(kind));
+    const inBands = obstacles.every(({ kind }) => !OUTSIDE.includes(kind));
     const unsized = seen.focus.map((topic) => whyUnsized(seen, topic)).find(Boolean);
     const why = unsized ? `sizes cannot be read (${unsized})` : 'the partitions are all one size';
     const measure = unit === 'replicas' ? `replicas, since ${why}` : 'bytes';
@@ -84,6 +86,8 @@ function explain(obstacle: Obstacle, band: string): string {
       return `${brokers} ${verb('lacks', 'lack')} the disk space for a fair share`;
     case 'slight-drift':
       return `${brokers} ${verb('is', 'are')} outside ${band} by too little to be worth a move. Say tolerance=${band} to insist`;
+    case 'costly-balance':
+      return `${brokers} ${verb('ends', 'end')} outside ${band}, because a better balance would copy too much for what it gains, or pile a topic on one broker. Running this again will not help. Say tolerance=${band} to insist`;
     case 'coarse-partitions':
       return `${brokers} ${verb('ends', 'end')} outside ${band}, because the partitions that could move are too large to fit`;
   }

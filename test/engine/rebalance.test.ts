@@ -78,6 +78,22 @@ describe('rebalance', () => {
     ]).toEqual([[[1]], [[1]], [2]]);
   });
 
+  it('stops short of piling a topic on a new broker, stays there, and goes on if the tolerance is named', async () => {
+    // Broker 3 needs 9 of the 12 partitions of t, since each of the others fills most of a share.
+    const lump = (id) => ({ name: `lump${id}`, assignment: [[id]], bytes: 750 * MB });
+    const world = await createWorld({
+      racks: noRacks(3),
+      topics: [lump(1), lump(2), { name: 't', assignment: ring(12, 1, 2), bytes: 1200 * MB }],
+    });
+    await world.run('rebalance');
+    expect(bytesOn(world, 3)).toBe(600 * MB);
+    expect((await world.ask('rebalance')).text).toMatch(
+      /Nothing changes[^]*pile a topic on one broker. Running this again will not help. Say tolerance=5% to insist/,
+    );
+    await world.run('rebalance tolerance=5%');
+    expect(bytesOn(world, 3)).toBe(900 * MB);
+  });
+
   it('says what stops a better balance', async () => {
     const huge = await createWorld({
       racks: noRacks(4),

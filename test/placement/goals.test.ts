@@ -11,6 +11,7 @@ import {
   clusters,
   combinations,
   judged,
+  movedTo,
   racksOf,
   sitesIn,
   striped,
@@ -20,7 +21,7 @@ import {
 
 const planFor = ({ sites, pieces }, ...grace) => rebalance(sites, [], pieces, 0.05, ...grace);
 const verdictFor = (cluster, ...grace) => verdictOn(cluster, planFor(cluster, ...grace), 0.05);
-const generated = (seed) => clusterOf(seed, shapeOf(seed, 12));
+const generated = (seed, brokers = 12) => clusterOf(seed, shapeOf(seed, brokers));
 const kept = { missed: [], outOfReach: [] };
 
 // The sweeps and the local search leave a pile in each of these, which only rising fines remove.
@@ -38,6 +39,27 @@ test('coarse partitions keep the budget by ending just outside a band, unless th
   expect(verdictFor(cluster)).toMatchObject({ ...kept, fine: false, inBands: false });
   expect(planFor(cluster).obstacles.map(({ kind }) => kind)).toEqual(['slight-drift']);
   expect(verdictFor(cluster, 0).inBands).toBe(true);
+});
+
+describe('with coarse partitions, the budget and the spread of topics outrank the bands', () => {
+  test.each([
+    ['the bands would pile up a topic', 30_048],
+    ['only a wide margin fits the budget', 30_314],
+    ['a second run could afford what the first margin leaves', 30_479],
+  ])('when %s', (_, seed) => {
+    const { sites, pieces } = generated(seed, 24);
+    const plan = planFor({ sites, pieces });
+    expect(verdictOn({ sites, pieces }, plan, 0.05)).toMatchObject({ ...kept, fine: false, inBands: false });
+    expect(plan.lowerBound).toBeGreaterThan(plan.boundToBands / 3);
+    for (const { obstacles } of [plan, planFor({ sites, pieces: movedTo(pieces, plan.targets) })]) {
+      expect(obstacles.map(({ kind }) => kind)).toContain('costly-balance');
+    }
+  });
+
+  test('but a topic that makes up for load that stays put is no pile', () => {
+    const plan = rebalance(sitesIn('--'), topicOf('f', [[1]], 800), topicOf('t', striped(8, 1, 2), 100), 0.05);
+    expect(plan.targets).toEqual(Array(8).fill([2]));
+  });
 });
 
 test.each([126, 175, 268])('in cluster %i, what is copied does not depend on which replicas lead', (seed) => {
@@ -73,6 +95,9 @@ describe('a goal is out of reach', () => {
     ];
     expect(verdictFor({ sites: sitesIn('aabbbb'), pieces })).toMatchObject({ missed: [], outOfReach: ['cost'] });
   });
+
+  test('when a rack cannot fill its bands without a pile', () =>
+    expect(verdictFor(generated(20_012, 40))).toMatchObject({ fine: true, missed: [], outOfReach: ['topics'] }));
 
   test('but not when a plan merely fails to keep it', () => {
     const pieces = range(4).flatMap((topic) => topicOf(`t${topic}`, Array(20).fill([1])));

@@ -39,7 +39,7 @@ export function setBands(board: Board, tolerance: number): Terrain[] {
   }
 }
 
-function fixedOn({ open, fixed }: Board, measure: (draft: Draft) => number): Map<Host, number> {
+export function fixedOn({ open, fixed }: Board, measure: (draft: Draft) => number): Map<Host, number> {
   const totals = new Map<Host, number>();
   for (const draft of fixed) for (const host of draft.hosts) totals.set(host, (totals.get(host) ?? 0) + measure(draft));
   return new Map(open.map((host) => [host, totals.get(host) ?? 0]));

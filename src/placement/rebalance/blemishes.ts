@@ -1,7 +1,8 @@
 import { sumBy } from 'es-toolkit';
+import { present } from '../../domain/errors.ts';
 import { type Board, type Draft, entry, type Host, spreadOf } from '../board.ts';
 import { topicLimit } from '../price.ts';
-import { isOutside } from './bands.ts';
+import { fixedOn, isOutside } from './bands.ts';
 import { sharesOf } from './shares.ts';
 
 /** By how many replicas a host that began empty would miss half to one and a half times its fair count. */
@@ -21,7 +22,9 @@ export type Piles = {
 };
 
 /** A host's fair number of a topic follows its fair count, unless the racks give it more of that topic taken alone. */
-export function pilesOn({ open, topics }: Board): Piles {
+export function pilesOn(board: Board): Piles {
+  const { open, topics } = board;
+  const leeway = leewayOn(board);
   const allReplicas = sumBy(open, (host) => host.band.fairReplicas) || 1;
   const parts = new Map<number, number[]>();
 
@@ -31,7 +34,8 @@ export function pilesOn({ open, topics }: Board): Piles {
     const width = Math.round(topic.replicas / topic.partitions);
     const part = (parts.get(width) ?? entry(parts, width, () => partsAlone(open, width)))[host.index] ?? 0;
     const byCount = (topic.replicas * host.band.fairReplicas) / allReplicas;
-    return Math.max(had, topicLimit(Math.max(byCount, part * topic.partitions))) - has;
+    const fair = Math.max(byCount, part * topic.partitions) * (leeway[host.index] ?? 1);
+    return Math.max(had, topicLimit(fair)) - has;
   };
 
   function pastIn(topic: Draft['topic']): number {
@@ -43,6 +47,16 @@ export function pilesOn({ open, topics }: Board): Piles {
     return past;
   }
   return { headroom, count: () => sumBy(topics, pastIn) };
+}
+
+/** By host index, at least 1. A host with less than its part of what stays put must take more of what may move. */
+function leewayOn(board: Board): number[] {
+  const fixed = fixedOn(board, (draft) => draft.weight);
+  const movable = (host: Host) => host.band.share - present(fixed.get(host));
+  const usual = sumBy(board.open, movable) / sumBy(board.open, (host) => host.band.share);
+  const leeway: number[] = [];
+  for (const host of board.open) leeway[host.index] = Math.max(1, movable(host) / host.band.share / usual || 1);
+  return leeway;
 }
 
 /** By host index, the most even way to share one partition with this many replicas. A giant's host takes no part. */

@@ -1,10 +1,13 @@
-import type { Board } from '../board.ts';
+import { type Board, copiedOn } from '../board.ts';
 import { excessOf } from './bands.ts';
 import { type Piles, pilesOn } from './blemishes.ts';
 import type { Bound } from './bound.ts';
 
 /** What a rebalance promises besides the bands. `budget` is the most weight that it should copy. */
 export type Goal = { piles: Piles; tolerance: number; median: number; budget: number };
+
+export const isMet = (board: Board, { piles, budget }: Goal): boolean =>
+  copiedOn(board) <= budget && piles.count() === 0;
 
 export function goalOf(board: Board, tolerance: number, boundFor: Bound): Goal {
   const weights = new Float64Array(board.drafts.length);

@@ -5,10 +5,9 @@
  */
 import { sumBy } from 'es-toolkit';
 import { present } from '../../domain/errors.ts';
-import { type Board, bookmark, copiedOn, type Host, idsOf, mayShift, shift } from '../board.ts';
+import { type Board, type Host, mayShift, shift } from '../board.ts';
 import { diceOf } from '../dice.ts';
-import { reachedBy, type Span } from './bands.ts';
-import type { Piles } from './blemishes.ts';
+import type { Span } from './bands.ts';
 import { type Breach, type Fines, finesOn } from './fines.ts';
 import type { Goal } from './goal.ts';
 import type { Shift } from './shelves.ts';
@@ -20,44 +19,13 @@ const RISE = 1.2;
 /** How often one fine may rise before a fresh start. Some plans need many short searches and some a long one. */
 const PATIENCE = [30, 30, 60, 30, 30, 60, 500];
 
-/** Says whether it moved anything. `isWorthIt` says whether the board, as it stands, is worth running. */
-export function keepPromises(unordered: Board, goal: Goal, grace: number, isWorthIt: () => boolean): boolean {
-  const board = { ...unordered, drafts: unordered.named };
-  const { piles, budget } = goal;
-  const layout = () => board.drafts.map(({ hosts }) => idsOf(hosts)).join();
-  const atFirst = layout();
-  insist(board, piles, budget, reachedBy);
-  const fits = copiedOn(board) <= budget || fitsWithGrace(board, goal, grace, isWorthIt);
-  // The bound cannot always be reached, and then a little more is no reason to keep a blemish.
-  if (!fits) insist(board, piles, 1.01 * copiedOn(board), reachedBy);
-  return layout() !== atFirst;
-}
-
-/**
- * Where partitions are coarse the bands are not promised, and their last bytes can cost many times their size.
- * Half of the grace is spent on stopping short of them, and the other half is left for growth.
- */
-function fitsWithGrace(
-  board: Board,
-  { piles, tolerance, budget }: Goal,
-  grace: number,
-  isWorthIt: () => boolean,
-): boolean {
-  const leastShare = Math.min(...board.open.map((host) => host.band.share));
-  if (grace === 0 || board.drafts.every(({ weight }) => weight <= tolerance * leastShare)) return false;
-  const restore = bookmark(board.drafts);
-  insist(board, piles, budget, (host) => reachedBy(host, Math.floor((grace / 2) * host.band.share)));
-  if (copiedOn(board) <= budget && isWorthIt()) return true;
-  restore();
-  return false;
-}
-
 /**
  * Leaves every host in its span, where it must begin. Ends with the least copying over the budget that it found, and
- * then the fewest blemishes, so never worse than it began.
+ * then the fewest blemishes, so never worse than it began. It spends `part` of the usual effort.
  */
-function insist(board: Board, piles: Piles, budget: number, spanOf: (host: Host) => Span): void {
-  let effort = Math.min(EFFORT.most, EFFORT.perPartition * board.drafts.length);
+export function insist(unordered: Board, { piles, budget }: Goal, spanOf: (host: Host) => Span, part = 1): void {
+  const board = { ...unordered, drafts: unordered.named };
+  let effort = part * Math.min(EFFORT.most, EFFORT.perPartition * board.drafts.length);
   const dice = diceOf(0);
   for (let start = 0; effort > 0; start++) {
     const patience = present(PATIENCE[start % PATIENCE.length]);

@@ -5,7 +5,7 @@ import { diceOf } from '../dice.ts';
 import { isOutside } from './bands.ts';
 import { isAmiss } from './blemishes.ts';
 import { descend } from './descend.ts';
-import type { Goal } from './goal.ts';
+import { type Goal, isMet } from './goal.ts';
 import { unstack } from './lumps.ts';
 import { relay } from './relay.ts';
 import { scoreOf } from './score.ts';
@@ -59,7 +59,8 @@ function keepBest(board: Board, goal: Goal, turns: number): boolean {
   return false;
 }
 
-function attempt(board: Board, { piles, tolerance, median, budget }: Goal, turn: number): boolean {
+function attempt(board: Board, goal: Goal, turn: number): boolean {
+  const { piles, tolerance, median } = goal;
   const { open, drafts } = board;
   const { lump, tidy } = present(STYLES[turn]);
   const dice = diceOf(turn);
@@ -76,7 +77,7 @@ function attempt(board: Board, { piles, tolerance, median, budget }: Goal, turn:
     sweep(open, { ...offer, drafts: drafts.toSorted(largestFirst).reverse(), overshoot: Infinity });
   relay(open, offer.drafts);
 
-  const isKept = () => !open.some(isAmiss) && copiedOn(board) <= budget && piles.count() === 0;
+  const isKept = () => !open.some(isAmiss) && isMet(board, goal);
   // Among very many partitions the sweeps find close fits, which leaves a search nothing to save.
   if (drafts.length > SHAKES && isKept()) return true;
   const score = scoreOf(board, piles, tolerance, tidy);

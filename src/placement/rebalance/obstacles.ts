@@ -1,6 +1,6 @@
 import { meanBy, pick } from 'es-toolkit';
 import type { BrokerId, TopicPartition } from '../../domain/cluster.ts';
-import { entry } from '../board.ts';
+import { entry, type Host } from '../board.ts';
 import { excessOf, isOutside, type Terrain } from './bands.ts';
 
 type Cause =
@@ -14,13 +14,21 @@ type Cause =
   | { kind: 'disk-room' }
   /** They stay outside their bands, by too little to be worth a move. */
   | { kind: 'slight-drift' }
+  /** They stay outside their bands, because going further would pass the budget or pile up a topic. */
+  | { kind: 'costly-balance' }
   /** They stay outside their bands, because the partitions that could move are too large to fit. */
   | { kind: 'coarse-partitions' };
 
 /** What stops a better balance, and the brokers that it affects. */
 export type Obstacle = Cause & { brokers: BrokerId[] };
 
-export function obstaclesIn(terrain: readonly Terrain[], tolerance: number, grace: number): Obstacle[] {
+/** `held` are the hosts that a costlier plan would bring nearer to their bands. */
+export function obstaclesIn(
+  terrain: readonly Terrain[],
+  tolerance: number,
+  grace: number,
+  held?: ReadonlySet<Host>,
+): Obstacle[] {
   const meanShare = (places: readonly Terrain[]) => meanBy(places, ({ host }) => host.band.share);
   const isGrounded = ({ host, floor }: Terrain) => host.band.share < floor + 1e-3;
   const ordinary = terrain.filter(({ giant }) => !giant);
@@ -38,7 +46,8 @@ export function obstaclesIn(terrain: readonly Terrain[], tolerance: number, grac
     const { share, low, high } = host.band;
     if (roof < high && (host.load < low || roof < even * (1 - tolerance))) return { kind: 'disk-room' };
     if (!isOutside(host)) return undefined;
-    return { kind: excessOf(host, host.load) <= grace * share ? 'slight-drift' : 'coarse-partitions' };
+    if (excessOf(host, host.load) <= grace * share) return { kind: 'slight-drift' };
+    return { kind: held?.has(host) ? 'costly-balance' : 'coarse-partitions' };
   }
 
   const obstacles = new Map<string, Obstacle>();
