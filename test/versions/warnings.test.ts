@@ -1,3 +1,4 @@
+import { appendFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { cluster, light, stage, untilScaled } from '../real/stage.ts';
 
@@ -19,6 +20,7 @@ it('runs a job in a terminal without a warning', async () => {
 
 it('serves a job and stops, printing nothing but its log', async () => {
   const { steward, begin, summaryOf } = await stageWith('quiet-serve');
+  appendFileSync(steward.configFile, 'http: { port: 0 }\n');
   const serve = await steward.serve();
   expect(await summaryOf(await begin('scale quiet-serve replicas=3'))).toMatch(/^Done/);
   await serve.end('SIGTERM');
