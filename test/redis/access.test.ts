@@ -46,7 +46,10 @@ const sentinelOf = ({ port }, options = {}) =>
   });
 const through = ({ port }) => ({ master: 'main', addresses: [`${HOST}:${port}`], password: 'of-the-sentinel' });
 
-/** A job on the model, worked by the real reconciler through BullMQ. Its copy stands still until `finish`. */
+/**
+ * A job on the model, worked by the real reconciler through BullMQ. Its copy stands still until `finish`, so no
+ * throttle changes during a failover, when Redis may lose the record of it.
+ */
 async function startJob(login, topics = [topic('orders', ring(2, 2), MB)]) {
   const access = { ...login, prefix: 'steward' };
   const world = await createWorld({ access, topics });
@@ -55,7 +58,7 @@ async function startJob(login, topics = [topic('orders', ring(2, 2), MB)]) {
   const deps = { clusterId: 'model', kafka, store, log, now: () => cluster.now };
   const reconciler = startReconciler({ ...deps, isAttended: async () => true, onEvents() {} }, queues);
   await world.start('scale * replicas=3');
-  for (const { name } of topics) cluster.topics.get(name).partitions[0].slow = [...cluster.brokers.keys()];
+  for (const [, state] of cluster.partitions()) state.slow = [...cluster.brokers.keys()];
 
   const clock = setInterval(() => cluster.advance(100), 20);
   const stopping = new AbortController();
