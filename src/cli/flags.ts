@@ -45,8 +45,7 @@ export function readArguments(args: string[]): { flags: Flags; words: string } {
   try {
     const { values: flags, positionals } = parseArgs({ args, options: FLAGS, allowPositionals: true });
     const words = joinArguments(flags.help ? ['help', ...positionals.slice(0, 1)] : positionals);
-    // serve is the terminal's own, and the overview is where it is explained.
-    return { flags, words: words === 'help serve' ? 'help' : words };
+    return { flags, words };
   } catch (error) {
     throw new Refusal((error as Error).message);
   }

@@ -9,11 +9,14 @@ export const printable = (text: string): string => text.replace(/(?!\n)[\p{Cc}\p
 const styled = (stream: Stream, style: 'bold' | 'cyan' | 'dim', text: string) =>
   stream.isTTY && stream.hasColors() ? styleText(style, printable(text)) : printable(text);
 
+/** A shell would expand a glob. */
+const inShell = (words: string) => `steward ${words.replace(/\S*[*?]\S*/g, "'$&'")}`;
+
 function renderSpan(span: Span, stream: Stream): string {
   if (typeof span === 'string') return printable(span);
   if ('strong' in span) return styled(stream, 'bold', span.strong);
   if ('code' in span) return styled(stream, 'cyan', span.code);
-  return 'command' in span ? styled(stream, 'cyan', `steward ${span.command}`) : printable(span.actor);
+  return 'command' in span ? styled(stream, 'cyan', inShell(span.command)) : printable(span.actor);
 }
 
 export const renderParts = (parts: readonly Part[], stream: Stream): string =>
@@ -29,7 +32,7 @@ export const renderParts = (parts: readonly Part[], stream: Stream): string =>
 export function print({ title, parts, actions = [], footer }: View, stream: Stream): void {
   const commands = actions.map(({ label, words, ask }) => [
     `  ${label}`,
-    `steward ${words.replace(/ plan=\w+$/, '').replace(/\S*[*?]\S*/g, "'$&'")}${ask ? ` --confirm ${ask.expect}` : ''}`,
+    `${inShell(words.replace(/ plan=\w+$/, ''))}${ask ? ` --confirm ${ask.expect}` : ''}`,
   ]);
   const small = [footer ?? [], alignTable(commands)].flat().join('\n');
   const pieces = [

@@ -1,8 +1,7 @@
 import { userInfo } from 'node:os';
-import { Refusal, Unreachable } from '../domain/errors.ts';
 import { blocks } from '../domain/findings.ts';
 import { hasEnded, isOpen, type Job, succeeded } from '../domain/job.ts';
-import { line, type View } from '../domain/view.ts';
+import { line } from '../domain/view.ts';
 import { type Store, serveOf } from '../engine/ports.ts';
 import type { Reply } from '../engine/reply.ts';
 import type { Service } from '../engine/service.ts';
@@ -10,12 +9,11 @@ import { jobData } from '../views/common.ts';
 import { jobCard } from '../views/job.ts';
 import { reassignments, topicTable } from '../views/plan-detail.ts';
 import { summary } from '../views/summary.ts';
+import { EXIT, report, show } from './exit.ts';
 import { writeDocument } from './files.ts';
-import { type Flags, terminalHelp } from './flags.ts';
+import type { Flags } from './flags.ts';
 import { askToApprove, askWhatToInterrupt } from './prompts.ts';
-import { print, printable } from './render.ts';
-
-const EXIT = { done: 0, incomplete: 1, wrong: 2, unreachable: 3, interrupted: 130 };
+import { print } from './render.ts';
 
 export type Terminal = {
   service: Service;
@@ -47,8 +45,7 @@ export async function runCommand(terminal: Terminal, words: string, flags: Flags
   if (reply.kind === 'report' && view.parts.length === 0) {
     if (flags.out === undefined) process.stdout.write(`${JSON.stringify(view.data)}\n`);
     else await writeDocument(flags.out, view.data);
-  } else
-    show(/^(help)?$/i.test(words) ? { ...view, parts: view.parts.toSpliced(-1, 0, ...terminalHelp()) } : view, flags);
+  } else show(view, flags);
   return view.failed ? EXIT.incomplete : EXIT.done;
 }
 
@@ -135,19 +132,4 @@ async function attendAndFollow({ service, store, attend }: Terminal, job: Job, p
     .finally(() => done.abort());
   const [result] = await Promise.all([following, attend(job, done.signal)]);
   return result;
-}
-
-function show(view: View, { json }: Flags): void {
-  if (json) process.stdout.write(`${JSON.stringify(view.data)}\n`);
-  else print(view, process.stdout);
-}
-
-/** Prints an error, and returns its exit status. */
-export function report(error: unknown, json: boolean): number {
-  const status =
-    error instanceof Refusal ? EXIT.wrong : error instanceof Unreachable ? EXIT.unreachable : EXIT.incomplete;
-  const { message, stack } = error instanceof Error ? error : new Error(String(error));
-  process.stderr.write(`${printable(status === EXIT.incomplete ? (stack ?? message) : message)}\n`);
-  if (json) process.stdout.write(`${JSON.stringify({ error: message })}\n`);
-  return status;
 }

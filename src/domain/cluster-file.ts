@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { present, Refusal } from './errors.ts';
 import { isGlob, isPattern } from './names.ts';
 import { sameOrder } from './seen.ts';
@@ -42,7 +43,7 @@ export function parseClusterFile(name: string, text: string): ClusterFile {
   const result = checkShape(parseJson(name, text));
   if (!result.success) {
     const { path, message } = present(result.error.issues[0]);
-    throw new Refusal(`${name} is not a reassignment file. At ${z.core.toDotPath(path) || 'the top'}: ${message}.`);
+    throw new Refusal(`${name} is not a reassignment file. At ${toDotPath(path) || 'the top'}: ${message}.`);
   }
   const partitions = new Map<string, Map<number, Entry>>();
   const refuse = ({ topic, partition }: Entry, fault: string) =>

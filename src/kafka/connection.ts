@@ -1,7 +1,11 @@
 // The only file that touches kafkajs's internals, which is why kafkajs is pinned.
-import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
 import type { ISocketFactory } from 'kafkajs';
+import connectionModule from 'kafkajs/src/network/connection.js';
+import requestQueueModule from 'kafkajs/src/network/requestQueue/index.js';
+import socketFactoryModule from 'kafkajs/src/network/socketFactory.js';
+import encoderModule from 'kafkajs/src/protocol/encoder.js';
+import handshakeModule from 'kafkajs/src/protocol/requests/saslHandshake/v1/response.js';
 import { Refusal } from '../domain/errors.ts';
 import type { Credentials } from './credentials.ts';
 import { explainClosing, explainLogin, explainSocketError, needsTls, TLS_ALERT } from './diagnosis.ts';
@@ -17,11 +21,10 @@ type Inner = {
   rejectRequests(error: Error): void;
 };
 
-const load = createRequire(import.meta.url);
-const InnerConnection = load('kafkajs/src/network/connection') as new (options: object) => Inner;
-const Encoder = load('kafkajs/src/protocol/encoder') as new () => { writeBuffer(buffer: Buffer): unknown };
-const openSocket = (load('kafkajs/src/network/socketFactory') as () => ISocketFactory)();
-const queue = (load('kafkajs/src/network/requestQueue') as { prototype: RequestQueue }).prototype;
+const InnerConnection = connectionModule as new (options: object) => Inner;
+const Encoder = encoderModule as new () => { writeBuffer(buffer: Buffer): unknown };
+const openSocket = (socketFactoryModule as () => ISocketFactory)();
+const queue = (requestQueueModule as { prototype: RequestQueue }).prototype;
 
 // kafkajs re-arms this timer every millisecond even when nothing is waiting for it.
 const { scheduleCheckPendingRequests } = queue;
@@ -30,7 +33,7 @@ queue.scheduleCheckPendingRequests = function () {
 };
 
 // kafkajs would throw away the list of mechanisms that comes with a refusal.
-const handshake = load('kafkajs/src/protocol/requests/saslHandshake/v1/response') as {
+const handshake = handshakeModule as {
   parse: (answer: { enabledMechanisms: string[] }) => Promise<unknown>;
 };
 const parseHandshake = handshake.parse;

@@ -19,7 +19,7 @@ export const help = look({
   report: ({ command }, { commands }) => (command ? explain(findCommand(command, commands)) : overview(commands)),
 });
 
-function overview(commands: readonly Command[]): View {
+export function overview(commands: readonly Command[]): View {
   const parts = SECTIONS.flatMap(([heading, types]) => [
     line({ strong: heading }),
     ...glossary(commands.filter(({ type }) => types.includes(type)).map(({ name, summary }) => [name, summary])),
@@ -34,7 +34,7 @@ function overview(commands: readonly Command[]): View {
 const explainFields = (fields: Fields): Part[] =>
   glossary(Object.entries(fields).map(([key, field]) => [formOf(key, field), field.help]));
 
-function explain(command: Command): View {
+export function explain(command: Command): View {
   const { name, summary, fields, example } = command;
   return {
     title: usageOf(command),

@@ -1,0 +1,14 @@
+// The build puts this module's value in its place, so that help loads none of the commands that it describes.
+import type { View } from '../domain/view.ts';
+import { explain, overview } from '../operations/help.ts';
+import { COMMANDS } from '../operations/registry.ts';
+import { terminalHelp } from './flags.ts';
+
+const commands = overview(COMMANDS);
+const first = { ...commands, parts: commands.parts.toSpliced(-1, 0, ...terminalHelp()) };
+
+export const HELP_PAGES: { words: string; view: View }[] = [
+  { words: 'help', view: first },
+  { words: 'help serve', view: first },
+  ...COMMANDS.map((command) => ({ words: `help ${command.name}`, view: explain(command) })),
+];
