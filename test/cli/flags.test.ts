@@ -8,7 +8,7 @@ test.each([
   [['scale a replicas=3'], {}, 'scale a replicas=3'],
   [['scale', '--', '-odd'], {}, 'scale -odd'],
   [['scale', 'a', '--help'], { help: true }, 'help scale'],
-  [['serve', '-h'], { help: true }, 'help'],
+  [['serve', '-h'], { help: true }, 'help serve'],
 ])('%j', (args, flags, words) => {
   expect(readArguments(args)).toEqual({ flags, words });
 });
