@@ -5,7 +5,7 @@ COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
 COPY tsconfig.json build.js ./
 COPY src src
-RUN npm run build && chmod +x dist/main.js && npm prune --omit=dev --ignore-scripts
+RUN npm run build && chmod +x dist/main.js && npm prune --omit=dev --ignore-scripts && npm rebuild zstd-napi
 
 FROM node:24-slim
 ENV NODE_ENV=production

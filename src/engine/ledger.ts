@@ -104,10 +104,10 @@ function combine(wanted: Want['value'], found: string | null, inherited: string 
   return theirs !== undefined && Number(theirs) <= wanted ? theirs : String(Math.round(wanted));
 }
 
-/** For a worker that wrote after it was replaced: the ledger may have forgotten values that are now set again. */
-export function reopen(ledger: readonly LedgerEntry[], written: readonly ThrottleWrite[]): LedgerEntry[] {
+/** Reminds the ledger of values that it may have forgotten, and that are set. */
+export function reopen(ledger: readonly LedgerEntry[], imposed: readonly LedgerEntry[]): LedgerEntry[] {
   const entries = new Map(ledger.map((entry) => [entryKey(entry), entry]));
-  for (const { entry } of written.filter(({ restores }) => !restores)) {
+  for (const entry of imposed) {
     const newer = entries.get(entryKey(entry)) ?? entry;
     const found = newer.found !== null && entry.ours.includes(newer.found) ? entry.found : newer.found;
     entries.set(entryKey(entry), {

@@ -12,10 +12,11 @@ import { isProgressNews } from '../views/thread.ts';
 import { type Decision, decide } from './decide.ts';
 import { faultAlerts, faultOf, type Hand, JobFault } from './fault.ts';
 import { stepOf, takeInHand } from './hand.ts';
+import { keepLedger } from './kept-ledger.ts';
 import { reopen } from './ledger.ts';
 import { logChange, logWrites } from './logging.ts';
 import { type NextLook, nextLook, SLOW_LOOK_MS } from './next-look.ts';
-import type { Books, Log, PassSave, Store } from './ports.ts';
+import type { Books, Log, Store } from './ports.ts';
 import { type Health, look, type Sight } from './sight.ts';
 import { deedsOf, markRefused, markRestored, stillHolds, writeAll } from './write.ts';
 
@@ -43,22 +44,15 @@ export type Reconciling = {
 export function createPass(deps: Reconciling): (epoch: number) => Promise<NextLook | 'fenced'> {
   const { clusterId, kafka, store, now, log } = deps;
   let health: Health | undefined;
-  // Within an epoch nobody else writes the ledger, so what was last saved need not be read back.
-  let saved: { epoch: number; ledger: Books['ledger'] } | undefined;
-
-  async function save(what: PassSave & { ledger: object }) {
-    saved = undefined;
-    const outcome = await store.savePass(what);
-    if (outcome === 'saved') saved = { epoch: what.epoch, ledger: what.ledger.after };
-    return outcome;
-  }
+  const { save, ledgerAt } = keepLedger(store, clusterId);
 
   return async (epoch) => {
     const [open, ledger, abandoned] = await Promise.all([
       store.open(clusterId),
-      saved?.epoch === epoch ? saved.ledger : store.ledger(clusterId),
+      ledgerAt(epoch),
       store.abandoned(clusterId),
     ]);
+    if (!ledger) return 'fenced';
     const jobs = partition(open, ({ pacing }) => pacing.urgent === true).flat();
     if (jobs.length === 0 && ledger.length === 0) {
       deps.onPass?.(clusterId, [], []);
@@ -192,11 +186,12 @@ async function takeSnapshots(
 
 /** A worker that was replaced while it wrote takes the cluster back for one save, so that its throttles are undone. */
 async function ownUp({ store, clusterId }: Reconciling, { throttles }: Decision): Promise<void> {
-  if (throttles.writes.every(({ restores }) => restores)) return;
+  const imposed = throttles.writes.filter(({ restores }) => !restores).map(({ entry }) => entry);
+  if (imposed.length === 0) return;
   for (let saved = 'fenced'; saved === 'fenced'; ) {
     const epoch = await store.newEpoch(clusterId);
     const before = await store.ledger(clusterId);
-    saved = await store.savePass({ clusterId, epoch, ledger: { before, after: reopen(before, throttles.writes) } });
+    saved = await store.savePass({ clusterId, epoch, ledger: { before, after: reopen(before, imposed) } });
   }
 }
 

@@ -1,7 +1,8 @@
 import { range } from 'es-toolkit';
-import { describe, expect, it } from 'vitest';
+import { Redis } from 'ioredis';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { LISTS, RATES } from '../../src/domain/throttle.ts';
-import { Crash, createWorld, GB, MB, MINUTE, ring, SECOND } from './world.ts';
+import { Crash, createWorld, GB, MB, MINUTE, redisUrl, ring, SECOND } from './world.ts';
 
 const NAMES = ['a', 'b', 'c'];
 const three = (replicas, bytes = 2 * MB) => NAMES.map((name) => ({ name, assignment: ring(2, replicas), bytes }));
@@ -150,4 +151,22 @@ describe('a worker that is frozen, replaced and woken', () => {
     expect((await world.finish()).tally.done).toBe(3);
     expect(world.cluster.allSettings()).toEqual({});
   });
+});
+
+it('leaves no throttle when a Redis failover loses the writes that recorded it', async () => {
+  const world = await createWorld({ topics: three(2, GB), prefix: 'failover' });
+  const redis = new Redis(redisUrl());
+  onTestFinished(() => redis.disconnect());
+  await world.start('scale * replicas=3');
+  const keys = await redis.keys('failover:*');
+  const replica = await Promise.all(keys.map((key) => redis.dumpBuffer(key)));
+
+  await world.untilMoving('a');
+  expect(world.cluster.allSettings()).not.toEqual({});
+  await redis.del(await redis.keys('failover:*'));
+  await Promise.all(keys.map((key, index) => redis.restore(key, 0, replica[index])));
+
+  await world.finish();
+  await world.runFor(MINUTE);
+  expect([world.cluster.allSettings(), world.cluster.harms]).toEqual([{}, []]);
 });

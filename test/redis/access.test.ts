@@ -46,10 +46,7 @@ const sentinelOf = ({ port }, options = {}) =>
   });
 const through = ({ port }) => ({ master: 'main', addresses: [`${HOST}:${port}`], password: 'of-the-sentinel' });
 
-/**
- * A job on the model, worked by the real reconciler through BullMQ. Its copy stands still until `finish`, so no
- * throttle changes during a failover, when Redis may lose the record of it.
- */
+/** A job on the model, worked by the real reconciler through BullMQ. Its copy stands still until `finish`. */
 async function startJob(login, topics = [topic('orders', ring(2, 2), MB)]) {
   const access = { ...login, prefix: 'steward' };
   const world = await createWorld({ access, topics });
