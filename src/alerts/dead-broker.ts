@@ -1,9 +1,9 @@
 import { uniq } from 'es-toolkit';
-import type { BrokerId } from '../domain/cluster.ts';
+import { type BrokerId, topicsIn } from '../domain/cluster.ts';
 import { type Flight, isReorder, leaderOf } from '../domain/flight.ts';
 import { isRegistered, type Seen } from '../domain/seen.ts';
 import { count, list } from '../domain/wording.ts';
-import { type Rule, topicsOf } from './rule.ts';
+import type { Rule } from './rule.ts';
 
 export const deadKey = (broker: BrokerId): string => `dead-${broker}`;
 
@@ -17,10 +17,10 @@ export const deadBroker: Rule = ({ flights, seen }) =>
       const affected = flights.filter((flight) => involved(flight).includes(broker));
       const roles = [...new Set(affected.map((flight) => roleOf(broker, flight, seen)))].map((role) => {
         const same = affected.filter((flight) => roleOf(broker, flight, seen) === role);
-        return `${role} for ${count(same.length, 'moving partition')} of ${list(topicsOf(same), 4)}`;
+        return `${role} for ${count(same.length, 'moving partition')} of ${list(topicsIn(same), 4)}`;
       });
       const message = `Broker ${broker} is down. It is ${list(roles)}.`;
-      return { key: deadKey(broker), message, topics: topicsOf(affected), offers: ['wait', 'skip'] };
+      return { key: deadKey(broker), message, topics: topicsIn(affected), offers: ['wait', 'skip'] };
     });
 
 function roleOf(broker: BrokerId, flight: Flight, seen: Seen): string {

@@ -1,10 +1,12 @@
 import { uniq, uniqBy } from 'es-toolkit';
 import type { Alert } from '../domain/alert.ts';
+import { topicsIn } from '../domain/cluster.ts';
 import { flightsOf, type Job, type Run, runsOf } from '../domain/job.ts';
+import { namesOf } from '../domain/names.ts';
 import { isRegistered, type Seen } from '../domain/seen.ts';
 import { duration, list, sentence } from '../domain/wording.ts';
 import { deadKey } from './dead-broker.ts';
-import { lowestRate, topicsOf } from './rule.ts';
+import { lowestRate } from './rule.ts';
 import { stuckAlerts } from './stuck.ts';
 
 /** Steward puts a throttle straight back, so its alert is kept for a while lest a stubborn rival cause a stream. */
@@ -34,8 +36,6 @@ export function jobAlerts(job: Job, seen: Seen, troubles: Troubles, now: number)
     offers: alert.offers.filter((offer) => offer !== 'faster' || !capped),
   }));
 }
-
-const namesOf = (runs: readonly Run[]) => runs.map(({ name }) => name);
 
 function heldByDeadBrokers(job: Job, seen: Seen): Alert[] {
   const blamed = uniq(runsOf(job).flatMap(({ held }) => held?.brokers ?? []));
@@ -80,5 +80,5 @@ function questions(runs: readonly Run[]): Alert[] {
 function tampering(job: Job, { tampered }: Troubles, now: number): Alert[] {
   if (now - (job.work.tamperedAt ?? -Infinity) >= TAMPERING_ALERT_MS) return [];
   const message = `Someone removed or changed the throttle on ${list(tampered, 4)}. Steward is putting its own back, and starts no move without it.`;
-  return [{ key: 'throttle', message, topics: topicsOf(flightsOf(job)), offers: [] }];
+  return [{ key: 'throttle', message, topics: topicsIn(flightsOf(job)), offers: [] }];
 }

@@ -1,9 +1,9 @@
 import { sumBy } from 'es-toolkit';
 import type { Pace } from '../domain/alert.ts';
+import { numbersOf, topicsIn } from '../domain/cluster.ts';
 import { type Flight } from '../domain/flight.ts';
 import type { Seen } from '../domain/seen.ts';
 import { canFinish } from '../steps/revert.ts';
-import { topicsOf } from './rule.ts';
 
 /** A throttled copy advances in jumps that are seconds apart. */
 const SPAN_MS = 30_000;
@@ -17,7 +17,7 @@ export function updatePaces(
   seen: Seen,
   now: number,
 ): Record<string, Pace> {
-  const entries = topicsOf(flights).map((topic) => {
+  const entries = topicsIn(flights).map((topic) => {
     const own = flights.filter((flight) => flight.topic === topic);
     // Time lost to a dead broker has its own alert, and must not raise another when the broker returns.
     const judged = Object.hasOwn(paces, topic) && own.every((flight) => canFinish(flight, seen));
@@ -29,7 +29,7 @@ export function updatePaces(
 function advance(last: Pace | undefined, flights: readonly Flight[], now: number): Pace {
   const gapBytes = sumBy(flights, (flight) => flight.gapBytes);
   const copiedBytes = sumBy(flights, (flight) => flight.bytes * flight.added.length) - gapBytes;
-  const partitions = flights.map(({ partition }) => partition).join();
+  const partitions = numbersOf(flights).join();
   const progressing = { partitions, at: now, gapBytes, copiedBytes, progressedAt: now };
   if (last?.partitions !== partitions) return progressing;
   if (now - last.at < SPAN_MS) return last;

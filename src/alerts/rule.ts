@@ -16,8 +16,6 @@ export type Watched = {
 
 export type Rule = (watched: Watched) => Alert[];
 
-export const topicsOf = (flights: readonly Flight[]): string[] => [...new Set(flights.map(({ topic }) => topic))];
-
 export function lowestRate(flights: readonly Flight[], seen: Seen) {
   return minBy(ratesOn(seen, uniq(flights.flatMap(({ sources, to }) => [...sources, ...to]))), ({ rate }) => rate);
 }

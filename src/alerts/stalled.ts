@@ -1,4 +1,5 @@
-import { sumBy, uniq } from 'es-toolkit';
+import { sumBy } from 'es-toolkit';
+import { ascending, inSyncOn } from '../domain/cluster.ts';
 import { without } from '../domain/seen.ts';
 import { agree, bytes, duration, list, named, rate } from '../domain/wording.ts';
 import { lowestRate, type Rule } from './rule.ts';
@@ -11,9 +12,7 @@ export const stalled: Rule = ({ flights, paces, seen, now, stuckAfterMs }) => {
   if (stuck.length === 0) return [];
   const topics = stuck.map(([topic]) => topic);
   const still = flights.filter(({ topic }) => topics.includes(topic));
-  const behind = uniq(
-    still.flatMap(({ topic, partition, to }) => without(to, seen.topics.get(topic)?.partitions[partition]?.isr ?? [])),
-  ).sort((a, b) => a - b);
+  const behind = ascending(still.flatMap((flight) => without(flight.to, inSyncOn(seen, flight))));
 
   const since = Math.min(...stuck.map(([, pace]) => pace.progressedAt));
   const left = sumBy(stuck, ([, pace]) => pace.gapBytes);

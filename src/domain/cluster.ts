@@ -1,3 +1,4 @@
+import { uniq } from 'es-toolkit';
 import * as z from 'zod';
 
 export type BrokerId = number;
@@ -52,3 +53,21 @@ export type Group = {
 export type Offset = TopicPartition & { offset: string };
 
 export const partitionKey = ({ topic, partition }: TopicPartition): string => `${topic}:${partition}`;
+
+export const numbersOf = (partitions: readonly { partition: number }[]): number[] =>
+  partitions.map(({ partition }) => partition);
+
+/** Each topic once, in the order in which they first appear. */
+export const topicsIn = (items: readonly { topic: string }[]): string[] => uniq(items.map(({ topic }) => topic));
+
+/** Each number once, as brokers and partitions are listed for people. */
+export const ascending = (numbers: Iterable<number>): number[] => [...new Set(numbers)].sort((a, b) => a - b);
+
+export const brokerIds = ({ brokers }: Layout): BrokerId[] => brokers.map(({ id }) => id);
+
+/** Empty for a topic that is not there. */
+export const partitionsIn = ({ topics }: Layout, topic: string): readonly Partition[] =>
+  topics.get(topic)?.partitions ?? [];
+
+export const inSyncOn = (layout: Layout, { topic, partition }: TopicPartition): Replicas =>
+  partitionsIn(layout, topic)[partition]?.isr ?? [];

@@ -15,6 +15,12 @@ export class Unreachable extends Error {
   retryAfterMs?: number;
 }
 
+/** Its message is meant for people. Any other error is a bug. */
+export const isExpected = (error: unknown): error is Refusal | Unreachable =>
+  error instanceof Refusal || error instanceof Unreachable;
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
 /** For lookups that an invariant guarantees. */
 export function present<T>(value: T | undefined, what = 'a value'): T {
   if (value === undefined) throw new Error(`Expected ${what}`);

@@ -1,6 +1,6 @@
 import { sumBy, union } from 'es-toolkit';
 import * as z from 'zod';
-import { type BrokerId, Replicas } from './cluster.ts';
+import { type BrokerId, inSyncOn, Replicas } from './cluster.ts';
 import { partitionBytes, replicaBytes, type Seen, without } from './seen.ts';
 
 /** One partition on its way. Throttles, progress and stuck alerts are all derived from flights. */
@@ -50,7 +50,7 @@ const NOTABLE_CHANGE = 0.2;
 
 export function launch(course: Course, seen: Seen, now: number): Flight {
   const sizes = sizesOf(course, seen);
-  const sources = seen.topics.get(course.topic)?.partitions[course.partition]?.isr ?? [];
+  const sources = inSyncOn(seen, course);
   return { ...course, ...sizes, sources, holders: sources, sample: { at: now, bytes: sizes.bytes }, listed: false };
 }
 

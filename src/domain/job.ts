@@ -1,3 +1,4 @@
+import { sum, sumBy } from 'es-toolkit';
 import * as z from 'zod';
 import { Alert, Pace } from './alert.ts';
 import { Flight } from './flight.ts';
@@ -210,11 +211,12 @@ export const succeeded = (job: Job): boolean =>
 export const runsOf = ({ work }: Job): Run[] => [...work.runs, ...work.aside];
 
 export const countAside = ({ work }: Job): number =>
-  Object.values(work.shelves ?? {}).reduce((sum, { start, end }) => sum + end - start, work.aside.length);
+  work.aside.length + sumBy(Object.values(work.shelves ?? {}), ({ start, end }) => end - start);
 
 export const flightsOf = (job: Job): Flight[] => runsOf(job).flatMap((run) => run.flights);
 
-export const copiedBytes = (job: Job): number =>
-  runsOf(job).reduce((sum, run) => sum + run.copiedBytes, job.work.copiedBytes);
+export const copiedBytes = (job: Job): number => job.work.copiedBytes + sumBy(runsOf(job), (run) => run.copiedBytes);
 
-export const finishedTasks = ({ tally }: Job): number => Object.values(tally).reduce((sum, tasks) => sum + tasks);
+export const finishedTasks = ({ tally }: Job): number => sum(Object.values(tally));
+
+export const withWork = (job: Job, changed: Partial<Work>): Job => ({ ...job, work: { ...job.work, ...changed } });

@@ -49,3 +49,5 @@ export function didYouMean(word: string, names: Iterable<string>): string {
   const near = nearNames(word, names);
   return near.length > 0 ? ` Did you mean ${near.join(' or ')}?` : '';
 }
+
+export const namesOf = (items: readonly { name: string }[]): string[] => items.map(({ name }) => name);

@@ -1,4 +1,16 @@
-import type { BrokerId, Group, Layout, LogDir, Move, Offset, Replicas, Resource, Settings, Topic } from './cluster.ts';
+import {
+  type BrokerId,
+  type Group,
+  type Layout,
+  type LogDir,
+  type Move,
+  type Offset,
+  partitionsIn,
+  type Replicas,
+  type Resource,
+  type Settings,
+  type Topic,
+} from './cluster.ts';
 import type { Answer } from './kafka.ts';
 
 /** One look at Kafka. Its parts come from different brokers, so they may disagree for a moment. */
@@ -26,6 +38,9 @@ export function settingsOf(seen: Seen, resource: Resource): Settings | undefined
   const answer = seen.settings.get(resourceKey(resource));
   return answer?.ok ? answer.value : undefined;
 }
+
+export const topicSettings = (seen: Seen, topic: string): Settings | undefined =>
+  settingsOf(seen, topicResource(topic));
 
 export const ownValue = (settings: Settings, key: string): string | null =>
   settings[key]?.own ? settings[key].value : null;
@@ -98,7 +113,7 @@ export const moveEnds = ({ replicas, adding, removing }: Move): { from: BrokerId
 /** A topic's replica lists, taking each moving partition at one end of its move. */
 export function replicasOf(seen: Seen, topic: string, end: 'from' | 'to' = 'from'): Replicas[] {
   const moves = seen.moves.get(topic);
-  return (seen.topics.get(topic)?.partitions ?? []).map(({ replicas }, partition) => {
+  return partitionsIn(seen, topic).map(({ replicas }, partition) => {
     const move = moves?.get(partition);
     return move ? moveEnds(move)[end] : replicas;
   });

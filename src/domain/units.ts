@@ -1,6 +1,7 @@
 import bytesIec from 'bytes-iec';
 import parseMs from 'parse-duration';
 import { Refusal } from './errors.ts';
+import { figure } from './wording.ts';
 
 // The libraries read whatever part of a text they can, so each form is checked whole first.
 const RATE = /^(\d+(?:\.\d+)?) ?(?:([kmgt]i?)b?|b)(?:\/s(?:ec)?)?$/i;
@@ -46,6 +47,6 @@ export function parseWhole(text: string, least: number, most: number): number {
   if (!/^-?\d+$/.test(text)) throw new Refusal('expected a whole number');
   const value = Number(text);
   if (value < least) throw new Refusal(`the least is ${least}`);
-  if (value > most) throw new Refusal(`the limit is ${most.toLocaleString('en')}`);
+  if (value > most) throw new Refusal(`the limit is ${figure(most)}`);
   return value;
 }

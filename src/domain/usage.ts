@@ -1,5 +1,5 @@
 import { memoize, sumBy } from 'es-toolkit';
-import { partitionKey } from './cluster.ts';
+import { partitionKey, partitionsIn } from './cluster.ts';
 import type { Answer } from './kafka.ts';
 import { type Log, type Logs, recordsBetween } from './log.ts';
 import type { Reader, Seen } from './seen.ts';
@@ -43,13 +43,12 @@ export const readingsOf = ({ readers }: Pick<Evidence, 'readers'>, topic: string
 
 /** Those of the topic's partitions whose leaders answered. */
 export const logsOf = ({ seen, logs }: Evidence, topic: string): Log[] =>
-  seen.topics.get(topic)?.partitions.flatMap((_, partition) => logs?.get(partitionKey({ topic, partition })) ?? []) ??
-  [];
+  partitionsIn(seen, topic).flatMap((_, partition) => logs?.get(partitionKey({ topic, partition })) ?? []);
 
 /** Why nothing can be concluded about the topic, or about just those of its partitions. */
 export function whatIsUnknown({ seen, logs, readers }: Evidence, topic: string, only?: readonly number[]) {
   if (!readers?.ok) return `its groups cannot be read (${readers?.failure.message ?? 'no answer'})`;
-  const partitions = only ?? [...(seen.topics.get(topic)?.partitions.keys() ?? [])];
+  const partitions = only ?? [...partitionsIn(seen, topic).keys()];
   const silent = partitions.find((partition) => !logs?.has(partitionKey({ topic, partition })));
   return silent === undefined ? undefined : `partition ${silent} has no leader that answers`;
 }

@@ -43,7 +43,10 @@ export function alignTable(rows: readonly (readonly string[])[]): string[] {
   );
 }
 
-export function bar(share: number, width: number): string {
+/** In a table's cell. */
+export const BAR_WIDTH = 10;
+
+export function bar(share: number, width = BAR_WIDTH): string {
   const filled = Math.round(Math.min(1, share || 0) * width);
   return '█'.repeat(filled) + '░'.repeat(width - filled);
 }

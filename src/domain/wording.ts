@@ -1,3 +1,4 @@
+import { upperFirst } from 'es-toolkit';
 import prettyBytes from 'pretty-bytes';
 import prettyMs from 'pretty-ms';
 
@@ -10,8 +11,10 @@ export const duration = (ms: number): string =>
 
 export const percent = (share: number): string => `${Math.round(share * 100)}%`;
 
+export const figure = (amount: number | undefined): string => amount?.toLocaleString('en') ?? '?';
+
 export const count = (amount: number, noun: string, plural = `${noun}s`): string =>
-  `${amount.toLocaleString('en')} ${amount === 1 ? noun : plural}`;
+  `${figure(amount)} ${amount === 1 ? noun : plural}`;
 
 /** "a, b and c", cut short so that a sentence stays readable however many there are. */
 export function list(items: readonly (string | number)[], most = 6): string {
@@ -46,5 +49,4 @@ export const replicaList = (replicas: readonly number[]): string => `[${replicas
 export const clip = (text: string, most: number): string =>
   text.length > most ? `${text.slice(0, most - 1).replace(/[\uD800-\uDBFF]$/, '')}…` : text;
 
-export const sentence = (text: string): string =>
-  text.charAt(0).toUpperCase() + text.slice(1) + (/[.?!]$/.test(text) ? '' : '.');
+export const sentence = (text: string): string => upperFirst(text) + (/[.?!]$/.test(text) ? '' : '.');

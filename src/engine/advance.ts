@@ -1,10 +1,10 @@
-import { isEqual, partition, uniq } from 'es-toolkit';
+import { isEqual, partition, sumBy, uniq } from 'es-toolkit';
 import { deadKey } from '../alerts/dead-broker.ts';
 import type { BrokerId } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
 import type { JobEvent } from '../domain/events.ts';
 import type { Flight } from '../domain/flight.ts';
-import { finishedTasks, type Job, type Run } from '../domain/job.ts';
+import { finishedTasks, type Job, type Run, withWork } from '../domain/job.ts';
 import { isLive, type Seen } from '../domain/seen.ts';
 import { apply, type Change } from '../domain/transition.ts';
 import { agree, count, duration, list, named } from '../domain/wording.ts';
@@ -45,7 +45,7 @@ export function advanceRuns(
     copying: hand.copying,
     sick: newlySick(job, sight),
   };
-  let change: Change = { job: { ...job, work: { ...work, runs: [] } }, events: [] };
+  let change: Change = { job: withWork(job, { runs: [] }), events: [] };
   const writes: RunWrite[] = [];
   const abandoned: Flight[] = [];
 
@@ -87,13 +87,13 @@ function withHealth(job: Job, { seen, health }: Sight, now: number): Job {
     now,
   );
   const excused = health && answeredAt(job, 'sick') !== undefined;
-  return excused ? { ...noted, work: { ...noted.work, knownSick: health.sick } } : noted;
+  return excused ? withWork(noted, { knownSick: health.sick }) : noted;
 }
 
 export function noteDown(job: Job, brokers: readonly BrokerId[], seen: Seen, now: number): Job {
   const { downSince } = job.work;
   const down = uniq([...Object.keys(downSince).map(Number), ...brokers]).filter((broker) => !isLive(seen, broker));
-  return { ...job, work: { ...job.work, downSince: Object.fromEntries(down.map((id) => [id, downSince[id] ?? now])) } };
+  return withWork(job, { downSince: Object.fromEntries(down.map((id) => [id, downSince[id] ?? now])) });
 }
 
 /** "Keep waiting" starts the grace again. */
@@ -106,7 +106,7 @@ function newlySick({ work }: Job, { health }: Sight): string | undefined {
   const known = new Map(Object.entries(work.knownSick));
   const worse = Object.entries(health?.sick ?? {}).filter(([topic, sick]) => sick > (known.get(topic) ?? 0));
   if (worse.length === 0) return undefined;
-  const partitions = worse.reduce((sum, [topic, sick]) => sum + sick - (known.get(topic) ?? 0), 0);
+  const partitions = sumBy(worse, ([topic, sick]) => sick - (known.get(topic) ?? 0));
   const topics = list(
     worse.map(([topic]) => topic),
     4,
@@ -139,7 +139,7 @@ function newsOf({ report: before }: Run, { report }: Run, at: number): JobEvent[
 function record(change: Change, { run, ending }: Advanced, planned: Task, now: number): Change {
   const { job } = change;
   const { work } = job;
-  const update = (changed: Partial<Job['work']>) => ({ ...change, job: { ...job, work: { ...work, ...changed } } });
+  const update = (changed: Partial<Job['work']>) => ({ ...change, job: withWork(job, changed) });
   if (!ending) return update({ runs: [...work.runs, run].sort((a, b) => a.task - b.task) });
 
   const { task, name, stepsStarted } = run;
@@ -179,5 +179,5 @@ function withReturned(change: Change, seen: Seen, now: number): Change {
     (run) => ordered(run) || (run.held?.brokers ?? []).every((broker) => isLive(seen, broker)),
   );
   const runs = [...job.work.runs, ...back.map((run) => ({ ...run, held: undefined }))];
-  return { ...change, job: { ...job, work: { ...job.work, runs, aside } } };
+  return { ...change, job: withWork(job, { runs, aside }) };
 }

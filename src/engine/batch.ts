@@ -1,7 +1,7 @@
 import { difference } from 'es-toolkit';
-import type { BrokerId } from '../domain/cluster.ts';
+import { type BrokerId, partitionsIn } from '../domain/cluster.ts';
 import { waive } from '../domain/findings.ts';
-import { copiedBytes, type Job } from '../domain/job.ts';
+import { copiedBytes, type Job, type Work, withWork } from '../domain/job.ts';
 import { isLive, type Seen, without } from '../domain/seen.ts';
 import { apply, type Change } from '../domain/transition.ts';
 import { isPastGrace, noteDown } from './advance.ts';
@@ -13,12 +13,9 @@ export function tendBatch(hand: InHand, change: Change, sight: Sight, now: numbe
   const { batch } = change.job.work;
   const lag = sight.lags.get(change.job.id);
   if (!batch || lag === undefined) return { ...change, outOfSync: [] };
-  const withWork = (job: Job, work: Partial<Job['work']>) => ({
-    ...change,
-    job: { ...job, work: { ...job.work, ...work } },
-  });
+  const changed = (job: Job, work: Partial<Work>) => ({ ...change, job: withWork(job, work) });
   if (batch.lagBefore === undefined || !isBatchOver(change.job)) {
-    return { ...withWork(change.job, { batch: { ...batch, lagBefore: batch.lagBefore ?? lag } }), outOfSync: [] };
+    return { ...changed(change.job, { batch: { ...batch, lagBefore: batch.lagBefore ?? lag } }), outOfSync: [] };
   }
 
   const last = batch.end === change.job.totals.tasks || isPastUntil(change.job, now);
@@ -36,18 +33,18 @@ export function tendBatch(hand: InHand, change: Change, sight: Sight, now: numbe
     laggards(topic, sight.seen).some((broker) => isAwaited(job, topic, broker, sight.seen, now)),
   );
   if (outOfSync.length > 0) {
-    return { ...withWork(job, { batch: { ...batch, gateSince: batch.gateSince ?? now } }), outOfSync };
+    return { ...changed(job, { batch: { ...batch, gateSince: batch.gateSince ?? now } }), outOfSync };
   }
 
   const rests = !last && job.pacing.pauseMs > 0 && copiedBytes(job) > batch.copiedBytesBefore;
-  const closed = withWork(job, { batch: undefined, restUntil: rests ? now + job.pacing.pauseMs : undefined });
+  const closed = changed(job, { batch: undefined, restUntil: rests ? now + job.pacing.pauseMs : undefined });
   const { canary, lagBefore } = batch;
   const milestone = { at: now, batch: job.work.batches, canary, done: job.tally.done, lagBefore, lagAfter: lag };
   return { ...apply(closed, { type: 'milestone', ...milestone }), outOfSync };
 }
 
 const laggards = (topic: string, seen: Seen): BrokerId[] =>
-  seen.topics.get(topic)?.partitions.flatMap(({ replicas, isr }) => without(replicas, isr)) ?? [];
+  partitionsIn(seen, topic).flatMap(({ replicas, isr }) => without(replicas, isr));
 
 /** Nobody waits for a broker that has been given up on, or for lag that the requester accepted. */
 function isAwaited(job: Job, topic: string, broker: BrokerId, seen: Seen, now: number): boolean {

@@ -1,5 +1,5 @@
 import { uniq } from 'es-toolkit';
-import { finishedTasks, type Job } from '../domain/job.ts';
+import { finishedTasks, type Job, withWork } from '../domain/job.ts';
 import { isRegistered, type Vacancy } from '../domain/seen.ts';
 import { placeOf } from '../domain/throttle.ts';
 import { apply, type Change } from '../domain/transition.ts';
@@ -25,7 +25,7 @@ export function conclude(
   const tidyingSince = job.work.tidyingSince ?? now;
   const vacancy = leftovers.get(job.id);
   if ((reachable && moving.length === 0 && now - tidyingSince < TIDYING_MS) || (job.vacates && !vacancy)) {
-    return { ...change, job: { ...job, work: { ...job.work, tidyingSince } } };
+    return { ...change, job: withWork(job, { tidyingSince }) };
   }
 
   const cutShort = job.state !== 'cancelling' && finishedTasks(job) - job.tally.cancelled < job.totals.tasks;

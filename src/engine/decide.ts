@@ -3,7 +3,7 @@ import { jobAlerts, type Troubles } from '../alerts/job.ts';
 import { updatePaces } from '../alerts/pace.ts';
 import { alertEvents } from '../alerts/stuck.ts';
 import { measure } from '../domain/flight.ts';
-import { copiedBytes, FORMAT, flightsOf, type Job, RATE_SPAN_MS, type Work } from '../domain/job.ts';
+import { copiedBytes, FORMAT, flightsOf, type Job, RATE_SPAN_MS, type Work, withWork } from '../domain/job.ts';
 import { nextStart } from '../domain/pacing.ts';
 import type { Seen } from '../domain/seen.ts';
 import { type Abandoned, placeOf } from '../domain/throttle.ts';
@@ -87,7 +87,7 @@ function advanceJob(hand: InHand, sight: Sight, rivals: Rivals, now: number) {
     { ...rivals, outOfSync: tended.outOfSync, groupsReadable: sight.readers?.ok === true },
     now,
   );
-  const change = { ...tended, job: { ...tended.job, work: { ...tended.job.work, waiting, blindSince: undefined } } };
+  const change = { ...tended, job: withWork(tended.job, { waiting, blindSince: undefined }) };
 
   const { job } = change;
   const due = job.state === 'approved' && hand.attended && !waiting && nextStart(job.pacing, now) <= now;

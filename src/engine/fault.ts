@@ -1,8 +1,10 @@
 // An error in one job's record, or in the code that advances it, stops that job and no other.
+
 import { alertEvents } from '../alerts/stuck.ts';
 import type { Alert } from '../domain/alert.ts';
+import { topicsIn } from '../domain/cluster.ts';
 import { Denied, Unreachable } from '../domain/errors.ts';
-import { flightsOf, type Job, type Run } from '../domain/job.ts';
+import { flightsOf, type Job, type Run, withWork } from '../domain/job.ts';
 import type { Seen } from '../domain/seen.ts';
 import { apply, type Change } from '../domain/transition.ts';
 import type { InHand } from './hand.ts';
@@ -43,11 +45,11 @@ export function freeze(job: Job, now: number): Change {
     key: KEY,
     message:
       'An error inside Steward keeps this job from going on. The log has the details. Moves already sent carry on under their throttle.',
-    topics: [...new Set(flightsOf(job).map(({ topic }) => topic))],
+    topics: topicsIn(flightsOf(job)),
     offers: [],
   };
   const alerted = apply(
-    { job: { ...job, work: { ...job.work, waiting: undefined } }, events: [] },
+    { job: withWork(job, { waiting: undefined }), events: [] },
     ...alertEvents(faultAlerts(job), [alert], now),
   );
   const pauses = job.state === 'approved' || job.state === 'running';
@@ -60,5 +62,5 @@ export function withoutLanded(job: Job, { moves }: Seen): Job {
     ...run,
     flights: run.flights.filter(({ topic, partition }) => moves.get(topic)?.has(partition)),
   });
-  return { ...job, work: { ...job.work, runs: job.work.runs.map(moving), aside: job.work.aside.map(moving) } };
+  return withWork(job, { runs: job.work.runs.map(moving), aside: job.work.aside.map(moving) });
 }

@@ -1,5 +1,6 @@
 import { present } from '../domain/errors.ts';
 import type { JobEvent } from '../domain/events.ts';
+import { withWork } from '../domain/job.ts';
 import { apply, type Change } from '../domain/transition.ts';
 import { kindOf } from '../steps/kinds.ts';
 import type { InHand } from './hand.ts';
@@ -18,5 +19,5 @@ export function spareDisturbed({ tasks, inGrace }: InHand, change: Change, sight
   if (events.length === 0) return change;
   const { job } = change;
   const spared = [...(job.work.spared ?? []), ...events.map(({ task }) => task)];
-  return apply({ ...change, job: { ...job, work: { ...job.work, spared } } }, ...events);
+  return apply({ ...change, job: withWork(job, { spared }) }, ...events);
 }

@@ -1,6 +1,6 @@
 import { clamp, difference, range } from 'es-toolkit';
 import { present } from '../domain/errors.ts';
-import { copiedBytes, countAside, isInGrace, type Job, type Run } from '../domain/job.ts';
+import { copiedBytes, countAside, isInGrace, type Job, type Run, withWork } from '../domain/job.ts';
 import { nextStart } from '../domain/pacing.ts';
 import type { Copying } from '../domain/verification.ts';
 import type { Step } from '../steps/kinds.ts';
@@ -86,5 +86,5 @@ function withBatch(job: Job, now: number): Job {
   const canary = pacing.canary > 0 && tally.done === 0;
   const end = Math.min(totals.tasks, work.next + (canary ? pacing.canary : pacing.batch));
   const batch = { start: work.next, end, canary, leftOut: [], copiedBytesBefore: copiedBytes(job) };
-  return { ...job, work: { ...work, batch, batches: work.batches + 1, restUntil: undefined } };
+  return withWork(job, { batch, batches: work.batches + 1, restUntil: undefined });
 }

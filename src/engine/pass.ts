@@ -1,13 +1,14 @@
 import { isEqual, partition } from 'es-toolkit';
 import { alertEvents } from '../alerts/stuck.ts';
 import { Denied, present, Refusal, Unreachable } from '../domain/errors.ts';
-import type { Job } from '../domain/job.ts';
+import { type Job, withWork } from '../domain/job.ts';
 import type { Kafka } from '../domain/kafka.ts';
+import { namesOf } from '../domain/names.ts';
 import { offsetsOn, type Snapshot, snapshotOf } from '../domain/snapshot.ts';
 import type { LedgerEntry } from '../domain/throttle.ts';
 import { apply, type Change } from '../domain/transition.ts';
 import { attempt, observe, observeReaders } from '../operations/observe.ts';
-import { destroys, needsMoves } from '../steps/plan.ts';
+import { needsMoves, risksOffsets } from '../steps/plan.ts';
 import { isProgressNews } from '../views/thread.ts';
 import { type Decision, decide } from './decide.ts';
 import { faultAlerts, faultOf, type Hand, JobFault } from './fault.ts';
@@ -170,11 +171,11 @@ async function takeSnapshots(
     const { tasks } = await store.plan(job.id).catch((error: unknown) => {
       throw faultOf(job, error);
     });
-    const topics = tasks.flatMap((task) => task.topics.map(({ name }) => name));
-    const offsetsAtStake = destroys(tasks) || tasks[0]?.steps[0]?.kind === 'setOffsets';
+    const topics = tasks.flatMap((task) => namesOf(task.topics));
+
     const [seen, readers] = await Promise.all([
       observe(kafka, { topics, everySetting: true, movesOptional: !needsMoves(tasks) }),
-      offsetsAtStake ? (known ?? attempt(() => observeReaders(kafka))) : undefined,
+      risksOffsets(tasks) ? (known ?? attempt(() => observeReaders(kafka))) : undefined,
     ]);
     snapshots.set(job.id, {
       ...snapshotOf(seen, topics, ledger, now()),
@@ -208,10 +209,7 @@ async function noteBlindness(deps: Reconciling, epoch: number, jobs: readonly Jo
     .map((job) => {
       const { blindSince = now } = job.work;
       const alerts = now - blindSince < BLIND_ALERT_MS ? job.alerts : [...job.alerts, alert];
-      return apply(
-        { job: { ...job, work: { ...job.work, blindSince } }, events: [] },
-        ...alertEvents(job.alerts, alerts, now),
-      );
+      return apply({ job: withWork(job, { blindSince }), events: [] }, ...alertEvents(job.alerts, alerts, now));
     });
   await deps.store.savePass({ clusterId: deps.clusterId, epoch, changes });
 }

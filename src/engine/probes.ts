@@ -1,5 +1,5 @@
 import { uniq } from 'es-toolkit';
-import type { Right } from '../domain/cluster.ts';
+import { brokerIds, type Right } from '../domain/cluster.ts';
 import { doubt, fault, ok, type Probe } from '../domain/diagnosis.ts';
 import { Unreachable } from '../domain/errors.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
@@ -59,10 +59,7 @@ async function probeKafka(cluster: Cluster) {
     ...(lacking.length > 0
       ? lacking
       : [ok('Its account has every right on the cluster and on the topics that it sees.')]),
-    ...(await probeCalls(
-      kafka,
-      layout.brokers.map(({ id }) => id),
-    )),
+    ...(await probeCalls(kafka, brokerIds(layout))),
     ...(idle.length > 0
       ? [doubt(`No topic matches ${list(idle)}, in protectedTopics or owners. Check the spelling.`)]
       : []),

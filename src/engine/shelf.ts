@@ -1,5 +1,6 @@
 import { range } from 'es-toolkit';
-import type { Job, Run } from '../domain/job.ts';
+import { type Job, type Run, withWork } from '../domain/job.ts';
+import { raise } from '../domain/totals.ts';
 import type { Shelved, Store } from './ports.ts';
 
 /** Enough to word an alert, and to notice when their brokers return. */
@@ -18,7 +19,7 @@ export function shelve(job: Job): { job: Job; shelved: Shelved[] } {
   const shelved: Shelved[] = [];
   for (const run of job.work.aside) {
     const shelf = shelfOf(run);
-    kept.set(shelf, (kept.get(shelf) ?? 0) + 1);
+    raise(kept, shelf, 1);
     const counts = run.flights.length > 0 || run.copiedBytes > 0;
     if (counts || (kept.get(shelf) ?? 0) <= KEPT_IN_RECORD) aside.push(run);
     else {
@@ -27,7 +28,7 @@ export function shelve(job: Job): { job: Job; shelved: Shelved[] } {
       shelved.push({ job: job.id, place: `${shelf}/${end}`, run });
     }
   }
-  return { job: shelved.length > 0 ? { ...job, work: { ...job.work, aside, shelves } } : job, shelved };
+  return { job: shelved.length > 0 ? withWork(job, { aside, shelves }) : job, shelved };
 }
 
 /** Takes up to `most` runs from a shelf that has nothing left ahead of it in the record. */

@@ -5,7 +5,6 @@ import type { KafkaReader } from '../domain/kafka.ts';
 import { byPartition } from '../domain/log.ts';
 import { nextStart } from '../domain/pacing.ts';
 import { type Seen, topicResource, type Vacancy, vacancyOf } from '../domain/seen.ts';
-import { limitOf } from '../domain/settings.ts';
 import { offsetsOn } from '../domain/snapshot.ts';
 import type { LedgerEntry } from '../domain/throttle.ts';
 import type { Evidence } from '../domain/usage.ts';
@@ -81,9 +80,7 @@ export async function look(
     kafka,
     partitionsOf(seen, uniq(needs.flatMap((need) => (need.logs ? need.topics : [])))),
   );
-  const ages = needs.flatMap(({ step }) =>
-    step.kind === 'configure' && step.erases ? { topic: step.resource.name, ageMs: limitOf(step.erases.keeps.ms) } : [],
-  );
+  const ages = needs.flatMap(({ expiry }) => expiry ?? []);
   const expiries = await locateExpiries(kafka, { seen, logs }, ages, now);
   return { seen, health, readers, logs, expiries, lags: new Map(lags), leftovers: new Map(leftovers) };
 }

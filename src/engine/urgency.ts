@@ -1,4 +1,4 @@
-import type { Job, Run } from '../domain/job.ts';
+import { type Job, type Run, withWork } from '../domain/job.ts';
 import type { Seen } from '../domain/seen.ts';
 import { apply, type Change } from '../domain/transition.ts';
 import { canRevert } from '../steps/revert.ts';
@@ -22,7 +22,7 @@ export function giveWay(job: Job, rivals: readonly Job[], seen: Seen, now: numbe
   const runs = job.work.runs.map((run) =>
     isInTheWay(run) ? stop({ ...run, held: undefined }, 'aside', reason, now) : run,
   );
-  const change = { job: { ...job, work: { ...job.work, runs } }, events: [] };
+  const change = { job: withWork(job, { runs }), events: [] };
   const pauses = urgent.startedAt === now && (job.state === 'running' || job.state === 'approved');
   return pauses ? apply(change, { type: 'paused', at: now, reason }) : change;
 }

@@ -1,5 +1,6 @@
 import { uniq } from 'es-toolkit';
 import { countAside, isInGrace, type Job, type Work } from '../domain/job.ts';
+import { namesOf } from '../domain/names.ts';
 import { nextStart } from '../domain/pacing.ts';
 import { count, list, named } from '../domain/wording.ts';
 import { isAwaitingGroups } from './hand.ts';
@@ -44,6 +45,6 @@ export function whatItWaitsFor(
   if (more && rival !== undefined) return { for: 'rival', reason: `job ${rival}` };
   if (more || aside.length === 0) return undefined;
   const brokers = uniq(aside.flatMap(({ held }) => held?.brokers ?? []));
-  const topics = countAside(job) > 3 ? count(countAside(job), 'topic') : list(aside.map(({ name }) => name));
+  const topics = countAside(job) > 3 ? count(countAside(job), 'topic') : list(namesOf(aside));
   return { for: 'broker', reason: `${named('broker', brokers)} to return, for ${topics}` };
 }

@@ -1,6 +1,6 @@
 import { updatePaces } from '../alerts/pace.ts';
 import { alertEvents, stuckAlerts } from '../alerts/stuck.ts';
-import { partitionKey } from '../domain/cluster.ts';
+import { partitionKey, topicsIn } from '../domain/cluster.ts';
 import { courseOf, launch, measure } from '../domain/flight.ts';
 import { FORMAT, flightsOf } from '../domain/job.ts';
 import type { Policy } from '../domain/policy.ts';
@@ -18,7 +18,7 @@ export async function watchMoves(deps: Reconciling, policy: Policy, epoch: numbe
   const foreign = moves.filter((move) => !owned.has(partitionKey(move)));
   if (foreign.length === 0 && !earlier?.flights.length) return;
 
-  const seen = await observe(kafka, { topics: [...new Set(foreign.map(({ topic }) => topic))] });
+  const seen = await observe(kafka, { topics: topicsIn(foreign) });
   const now = deps.now();
   const known = new Map(earlier?.flights.map((flight) => [partitionKey(flight), flight]));
   const flights = foreign.map((move) => {

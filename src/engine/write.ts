@@ -1,8 +1,8 @@
 import { groupBy, uniq } from 'es-toolkit';
-import type { Layout, Resource } from '../domain/cluster.ts';
+import { inSyncOn, type Layout, type Resource, topicsIn } from '../domain/cluster.ts';
 import { Deed } from '../domain/deed.ts';
 import { present } from '../domain/errors.ts';
-import { FORMAT, flightsOf, type Job, type Run } from '../domain/job.ts';
+import { FORMAT, flightsOf, type Job, type Run, withWork } from '../domain/job.ts';
 import type { Failure, KafkaReader, KafkaWriter, Rejection, Writes } from '../domain/kafka.ts';
 import { isLive, resourceKey, type Seen, sameOrder, without } from '../domain/seen.ts';
 import { entryKey, type LedgerEntry } from '../domain/throttle.ts';
@@ -19,12 +19,11 @@ export type Written = { restored: ReadonlySet<string>; refused: Refused[] };
 export async function stillHolds(kafka: KafkaReader, { writes }: Decision, seen: Seen): Promise<boolean> {
   const partitions = writes.flatMap(({ write }) => (write.kind === 'reassign' ? write.item : []));
   if (partitions.length === 0) return true;
-  const isrIn = ({ topics }: Layout) =>
-    partitions.map(({ topic, partition }) => topics.get(topic)?.partitions[partition]?.isr ?? []);
+  const isrIn = (layout: Layout) => partitions.map((partition) => inSyncOn(layout, partition));
   const before = isrIn(seen);
   const trusted = uniq(before.flat()).filter((broker) => isLive(seen, broker));
   const logDirs = await kafka.logDirs(trusted, []);
-  const layout = await kafka.layout(uniq(partitions.map(({ topic }) => topic)));
+  const layout = await kafka.layout(topicsIn(partitions));
   const shrunk = isrIn(layout).some((isr, at) => without(before[at] ?? [], isr).length > 0);
   return !shrunk && trusted.every((broker) => isLive({ ...seen, logDirs }, broker));
 }
@@ -110,5 +109,5 @@ export function markRefused(job: Job, { refused }: Written, now: number): Job {
   const runs = job.work.runs.map((run) =>
     refused.filter((about) => about.job === job.id && about.task === run.task).reduce(note, run),
   );
-  return { ...job, work: { ...job.work, runs } };
+  return withWork(job, { runs });
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../domain/errors.ts';
 
 const PROBE_EVERY_MS = 5000;
 
@@ -14,7 +15,7 @@ export function startProbe(check: () => Promise<unknown>, stop: AbortSignal): Pr
     while (!stop.aborted) {
       problem = await check().then(
         () => undefined,
-        (error: unknown) => (error instanceof Error ? error.message : String(error)),
+        (error: unknown) => messageOf(error),
       );
       await sleep(PROBE_EVERY_MS, undefined, { signal: stop }).catch(() => undefined);
     }

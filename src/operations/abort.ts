@@ -4,9 +4,11 @@ import { moveEnds } from '../domain/seen.ts';
 import { clip, partitionsNamed } from '../domain/wording.ts';
 import type { Task } from '../steps/plan.ts';
 import { canRevert, NO_SAFE_REVERT } from '../steps/revert.ts';
+import { checkClusterRights } from './checks.ts';
 import { change } from './command.ts';
+import { taskFor } from './draft.ts';
+import { gatherTopics } from './facts.ts';
 import { topics } from './fields.ts';
-import { checkClusterRights, gatherTopics, taskFor } from './moves.ts';
 
 export const abort = change({
   name: 'abort',

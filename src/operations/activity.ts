@@ -1,14 +1,14 @@
 import { sum } from 'es-toolkit';
-import { partitionKey } from '../domain/cluster.ts';
+import { brokerIds, partitionKey } from '../domain/cluster.ts';
 import { byPartition, type Log } from '../domain/log.ts';
-import { brokerResource, settingsOf, topicResource, whyUnsized } from '../domain/seen.ts';
+import { brokerResource, topicSettings, whyUnsized } from '../domain/seen.ts';
 import { hasPolicy } from '../domain/settings.ts';
 import { showTime } from '../domain/time.ts';
 import { lagOf, logsOf, type Reading, readingsOf, whatIsUnknown } from '../domain/usage.ts';
-import { bytes } from '../domain/wording.ts';
+import { bytes, figure } from '../domain/wording.ts';
 import type { Sources } from './command.ts';
 import { gatherEvidence } from './evidence.ts';
-import type { MoveFacts } from './moves.ts';
+import type { MoveFacts } from './facts.ts';
 import { partitionsOf } from './observe.ts';
 
 /** End offsets are read this far apart, to see whether they move. */
@@ -43,16 +43,13 @@ export async function gatherActivity(
   const [evidence, newest, brokerSettings] = await Promise.all([
     gatherEvidence(kafka, facts, seen.focus, pause),
     kafka.findRecords(partitions, 'newest'),
-    kafka.settings(
-      seen.brokers.map(({ id }) => brokerResource(id)),
-      [AUTO_CREATE],
-    ),
+    kafka.settings(brokerIds(seen).map(brokerResource), [AUTO_CREATE]),
   ]);
   const times = new Map(newest.map((found) => [partitionKey(found), found.record?.time]));
 
   const activities = seen.focus.map((topic): Activity => {
     const logs = logsOf(evidence, topic);
-    const settings = settingsOf(seen, topicResource(topic));
+    const settings = topicSettings(seen, topic);
     const unsampled = logs.some((log) => !earlier.has(partitionKey(log)) || !times.has(partitionKey(log)));
     const writing = logs.some((log) => log.end > (earlier.get(partitionKey(log)) ?? log.end));
     const written = logs.filter(({ end }) => end > 0n);
@@ -91,7 +88,7 @@ export const WHAT_IS_UNSEEN =
 export function activityTable(activities: readonly Activity[], zone: string): string[][] {
   const rows = activities.flatMap(({ topic, bytes: size, unsized, compacted, lastWrite, now, groups, unknown }) => {
     const [first = unknown === undefined ? 'none' : '?', ...more] = groups.map(
-      ({ group, live, lag }) => `${group} (${live ? 'live' : 'stopped'}, lag ${lag.toLocaleString('en')})`,
+      ({ group, live, lag }) => `${group} (${live ? 'live' : 'stopped'}, lag ${figure(lag)})`,
     );
     const newest = typeof lastWrite === 'number' ? showTime(lastWrite, zone, 'short') : lastWrite;
     const state = unknown === undefined ? [newest, now] : ['?', '?'];

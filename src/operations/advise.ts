@@ -3,7 +3,7 @@ import { Refusal } from '../domain/errors.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
 import { LIMITS } from '../domain/limits.ts';
 import { isProtected } from '../domain/policy.ts';
-import { settingsOf, topicResource } from '../domain/seen.ts';
+import { topicSettings } from '../domain/seen.ts';
 import { hasPolicy } from '../domain/settings.ts';
 import { parseRate } from '../domain/units.ts';
 import { adviceCard } from '../views/advice.ts';
@@ -62,7 +62,7 @@ export const advise = look({
       needed,
       withRoom: Math.min(LIMITS.partitionsInTopic, needed * 2),
       sizes: seen.sizes.get(topic) ?? [],
-      compacted: hasPolicy(settingsOf(seen, topicResource(topic))?.['cleanup.policy']?.value, 'compact'),
+      compacted: hasPolicy(topicSettings(seen, topic)?.['cleanup.policy']?.value, 'compact'),
       protected: isProtected(policy, topic),
       canShrink: looking.commands.some(({ name }) => name === 'shrink'),
       unread: [

@@ -1,12 +1,15 @@
+import { numbersOf } from '../domain/cluster.ts';
 import { type ClusterFile, parseClusterFile } from '../domain/cluster-file.ts';
 import { present, Refusal } from '../domain/errors.ts';
 import { blocker, type Finding } from '../domain/findings.ts';
 import { byName, didYouMean } from '../domain/names.ts';
 import { dirsOf, replicasOf, type Seen } from '../domain/seen.ts';
 import { clip, count, named, partitionsNamed } from '../domain/wording.ts';
+import { checkNotMoving } from './checks.ts';
 import { change } from './command.ts';
+import { untouched } from './draft.ts';
 import { phrase, positional } from './fields.ts';
-import { checkNotMoving, planMoves, untouched } from './moves.ts';
+import { planMoves } from './moves.ts';
 import { observe } from './observe.ts';
 import { checkExclusions, isWanted } from './select.ts';
 import { surveyOf } from './survey.ts';
@@ -55,7 +58,7 @@ function checkFits(
   const today = seen.topics.get(topic)?.partitions;
   if (!today) return [blocker('gone', topic, `there is no such topic.${didYouMean(topic, seen.topics.keys())}`)];
   const entries = [...present(file.get(topic)).values()];
-  const beyond = entries.map(({ partition }) => partition).filter((partition) => partition >= today.length);
+  const beyond = numbersOf(entries).filter((partition) => partition >= today.length);
   if (beyond.length > 0) {
     return [
       blocker(

@@ -12,7 +12,8 @@ import type { Snapshot } from '../domain/snapshot.ts';
 import type { LedgerEntry } from '../domain/throttle.ts';
 import type { View } from '../domain/view.ts';
 import type { Bulletin, Snooze } from '../domain/watch.ts';
-import type { Outline, Plan, Task } from '../steps/plan.ts';
+import type { Plan } from '../steps/plan.ts';
+import type { Draft } from './draft.ts';
 import type { Args, Fields } from './fields.ts';
 
 /** Past and present jobs. Asking for one that does not exist is refused. */
@@ -61,14 +62,6 @@ export type Sources = {
   wait: (ms: number) => Promise<unknown>;
   dryRun?: boolean;
 };
-
-/** A plan before blockers are applied and its tasks are put in order. */
-export type Draft = Pick<Outline, 'title' | 'findings'> &
-  Partial<Pick<Outline, 'notes' | 'table' | 'unchanged' | 'least' | 'vacates' | 'brokers'>> & {
-    tasks: Task[];
-    /** Lower goes first, and supplies the canary. */
-    rank?: (task: Task) => number;
-  };
 
 type About<Declared extends Fields> = {
   name: string;

@@ -1,11 +1,11 @@
 import { type Finding, warning } from '../domain/findings.ts';
 import { didYouMean } from '../domain/names.ts';
-import { type Seen, settingsOf, topicResource } from '../domain/seen.ts';
+import { type Seen, topicSettings } from '../domain/seen.ts';
 import type { Values } from '../domain/settings.ts';
 import { clip, list } from '../domain/wording.ts';
 import { change } from './command.ts';
+import { gatherTopics } from './facts.ts';
 import { grace, topics } from './fields.ts';
-import { gatherTopics } from './moves.ts';
 import { protectedLeftOut } from './select.ts';
 import { gatherSettings, planSettings } from './setting-changes.ts';
 import { settings } from './setting-field.ts';
@@ -37,7 +37,7 @@ export const config = change({
 
 /** Kafka judges only what it is asked to change, and there is nothing to remove under a wrong name. */
 function misspellings(seen: Seen, topic: string, values: Values): Finding[] {
-  const known = settingsOf(seen, topicResource(topic));
+  const known = topicSettings(seen, topic);
   if (!known) return [];
   return Object.keys(values)
     .filter((key) => values[key] === null && !(key in known))

@@ -1,6 +1,7 @@
 import { partition, sumBy } from 'es-toolkit';
 import { present } from '../domain/errors.ts';
 import { blocker, type Finding, warning } from '../domain/findings.ts';
+import { namesOf } from '../domain/names.ts';
 import { ALL } from '../domain/pacing.ts';
 import { bytes, clip, count, duration, list, named } from '../domain/wording.ts';
 import { positionOf } from '../steps/delete-topic.ts';
@@ -13,10 +14,12 @@ import {
   WHAT_IS_UNSEEN,
   wasWrittenSince,
 } from './activity.ts';
+import { checkKnown, checkNotMoving, checkTopicRight, checkUnprotected, checkUnread } from './checks.ts';
 import { change } from './command.ts';
-import { checkKnown, checkTopicRight, checkUnprotected, checkUnread, sortOut, unseenWarnings } from './evidence.ts';
+import { sortOut } from './draft.ts';
+import { unseenWarnings } from './evidence.ts';
+import { gatherTopics } from './facts.ts';
 import { grace, topics, unused } from './fields.ts';
-import { checkNotMoving, gatherTopics } from './moves.ts';
 import { protectedLeftOut } from './select.ts';
 
 const RECENT_MS = 30 * 86_400_000;
@@ -56,7 +59,7 @@ export const deleteTopics = change({
     const size = activities.some(({ unsized }) => unsized)
       ? 'an unknown amount'
       : bytes(sumBy(going, (task) => task.bytes));
-    const total = `That is ${size} in all, in ${list(going.map(({ name }) => name))}.`;
+    const total = `That is ${size} in all, in ${list(namesOf(going))}.`;
     return {
       title: `Delete ${clip(args.topics.join(' '), 80)}${args.unused === undefined ? '' : `, if unused for ${duration(args.unused)}`}`,
       findings: [

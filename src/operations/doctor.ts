@@ -1,5 +1,5 @@
 import { type Diagnosis, fault, type Probe } from '../domain/diagnosis.ts';
-import { Refusal, Unreachable } from '../domain/errors.ts';
+import { isExpected } from '../domain/errors.ts';
 import { line } from '../domain/view.ts';
 import { count } from '../domain/wording.ts';
 import { look } from './command.ts';
@@ -28,7 +28,7 @@ export const doctor = look({
 
 async function run(probe: Probe): Promise<Diagnosis[]> {
   const results = await probe.run().catch((error: unknown) => {
-    if (error instanceof Refusal || error instanceof Unreachable) return [fault(error.message)];
+    if (isExpected(error)) return [fault(error.message)];
     throw error;
   });
   return results.map((result) => ({ subject: probe.subject, ...result }));

@@ -1,4 +1,4 @@
-import type { BrokerId, Layout, Replicas } from '../domain/cluster.ts';
+import { type BrokerId, type Layout, partitionKey, type Replicas } from '../domain/cluster.ts';
 import { present, Refusal } from '../domain/errors.ts';
 import { blocker, type Finding, warning } from '../domain/findings.ts';
 import type { Flight } from '../domain/flight.ts';
@@ -21,9 +21,11 @@ import type { Piece, Site } from '../placement/model.ts';
 import { isOffline } from '../steps/move-checks.ts';
 import type { Task } from '../steps/plan.ts';
 import { canRevert } from '../steps/revert.ts';
+import { checkNotMoving } from './checks.ts';
 import { change } from './command.ts';
+import { leastPossible } from './draft.ts';
 import { brokers, optional, positional, urgent } from './fields.ts';
-import { checkNotMoving, leastPossible, movesAndElections, type Placed, planMoves } from './moves.ts';
+import { movesAndElections, type Placed, planMoves } from './moves.ts';
 import { observe } from './observe.ts';
 import { checkExclusions, isWanted } from './select.ts';
 import { checkRacks, placeWith, surveyOf } from './survey.ts';
@@ -75,7 +77,7 @@ export const drain = change({
         if (!isOnThem(present(to[piece.partition]))) return [];
         const homeless = blocker(
           'too-few-brokers',
-          subjectOf(piece),
+          partitionKey(piece),
           'every broker that may receive has a replica of it already. Add a broker, or lower the replica count.',
         );
         return stuck(piece)[0] ?? homeless;
@@ -137,22 +139,20 @@ function drainSites(
   }));
 }
 
-const subjectOf = ({ topic, partition }: Piece) => `${topic}:${partition}`;
-
 /** These block one partition, so that the rest of its topic still leaves. */
 function whyStuck(seen: Seen, piece: Piece, draining: readonly BrokerId[]): Finding[] {
   if (isOffline(seen, piece)) {
     return [
       blocker(
         'offline',
-        subjectOf(piece),
+        partitionKey(piece),
         'no replica that is in sync is alive, so there is nothing to copy from. Bring one of its brokers back.',
       ),
     ];
   }
   const dead = without(piece.replicas, draining).filter((broker) => !isLive(seen, broker));
   const message = `the move would wait for ${named('broker', dead)}, which ${agree(dead, 'is', 'are')} down too. Drain them all together.`;
-  return dead.length > 0 ? [blocker('broker-down', subjectOf(piece), message)] : [];
+  return dead.length > 0 ? [blocker('broker-down', partitionKey(piece), message)] : [];
 }
 
 /** Clients leave a live broker at once, and it no longer has to serve its own copies. */

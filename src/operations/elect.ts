@@ -1,9 +1,12 @@
 import { clip } from '../domain/wording.ts';
 import { evenLeaders } from '../placement/leaders.ts';
 import { isOffline } from '../steps/move-checks.ts';
+import { checkNotMoving } from './checks.ts';
 import { change } from './command.ts';
+import { untouched } from './draft.ts';
+import { gatherTopics } from './facts.ts';
 import { optional, topics, urgent } from './fields.ts';
-import { checkNotMoving, gatherTopics, planMoves, untouched } from './moves.ts';
+import { planMoves } from './moves.ts';
 import { placeWith, surveyOf } from './survey.ts';
 
 export const elect = change({

@@ -1,7 +1,8 @@
 import { range } from 'es-toolkit';
+import { ascending } from '../domain/cluster.ts';
 import { Refusal } from '../domain/errors.ts';
 import { LIMITS } from '../domain/limits.ts';
-import { isPattern } from '../domain/names.ts';
+import { isGlob, isPattern } from '../domain/names.ts';
 import { ALL } from '../domain/pacing.ts';
 import { parseDuration, parseRate, parseWhole } from '../domain/units.ts';
 import { clip } from '../domain/wording.ts';
@@ -103,7 +104,7 @@ export const brokers = (help: string): Field<number[]> => ({
   parse(text) {
     const ids = items(text).map((id) => parseWhole(id, 0, 2 ** 31 - 1));
     if (ids.length === 0) throw new Refusal('expected <brokers>');
-    return [...new Set(ids)].sort((a, b) => a - b);
+    return ascending(ids);
   },
 });
 
@@ -140,6 +141,14 @@ export const only = optional<number[]>({
       return range(first, last + 1);
     });
     if (numbers.length === 0) throw new Refusal('expected <partitions>');
-    return [...new Set(numbers)].sort((a, b) => a - b);
+    return ascending(numbers);
   },
 });
+
+export const newTopic: Field<string> = {
+  ...word('<topic>', "the new topic's name"),
+  parse(text) {
+    if (isPattern(text) && !isGlob(text) && !/^\.\.?$/.test(text)) return text;
+    throw new Refusal('a name has up to 249 letters, digits, dots, underscores and hyphens');
+  },
+};

@@ -1,18 +1,20 @@
 import { isEqual } from 'es-toolkit';
-import { partitionKey } from '../domain/cluster.ts';
+import { numbersOf, partitionKey } from '../domain/cluster.ts';
 import { present, Refusal } from '../domain/errors.ts';
 import { blocker, type Finding, warning } from '../domain/findings.ts';
 import { type Log, recordsBetween } from '../domain/log.ts';
 import { didYouMean } from '../domain/names.ts';
 import type { Reader } from '../domain/seen.ts';
 import { type Evidence, readingsOf, whatIsUnknown } from '../domain/usage.ts';
-import { clip, count, partitionsNamed } from '../domain/wording.ts';
+import { clip, count, figure, partitionsNamed } from '../domain/wording.ts';
 import type { Task } from '../steps/plan.ts';
 import { COMMITS_SHOW_MS, type SetOffsets, whyOutOfRange } from '../steps/set-offsets.ts';
 import { SAMPLE_MS } from './activity.ts';
-import type { Draft, Sources } from './command.ts';
-import { checkGroupRight, checkKnown, checkTopicRight, gatherEvidence } from './evidence.ts';
-import { type MoveFacts, taskFor, untouched } from './moves.ts';
+import { checkGroupRight, checkKnown, checkTopicRight } from './checks.ts';
+import type { Sources } from './command.ts';
+import { type Draft, taskFor, untouched } from './draft.ts';
+import { gatherEvidence } from './evidence.ts';
+import { type MoveFacts } from './facts.ts';
 
 export type GroupFacts = Evidence & { group: Reader; committing: boolean };
 
@@ -57,14 +59,7 @@ export function planGroupMoves(facts: GroupFacts, destinations: readonly Destina
       ...earlier,
       ...checkTopicRight(seen, topic, 'read'),
       ...offsets.flatMap(({ to }) => checkGroupRight(group, topic, to === null ? 'delete' : 'read')),
-      ...checkKnown(
-        topic,
-        whatIsUnknown(
-          facts,
-          topic,
-          wanted.map(({ partition }) => partition),
-        ),
-      ),
+      ...checkKnown(topic, whatIsUnknown(facts, topic, numbersOf(wanted))),
       ...(outside === undefined ? [] : [blocker('out-of-range', topic, `${outside}.`)]),
     ];
     if (obstacle) findings.push(obstacle);
@@ -88,7 +83,7 @@ export function planGroupMoves(facts: GroupFacts, destinations: readonly Destina
     destinations.map(({ topic }) => topic),
     { tasks, findings },
   );
-  const effect = `skips ${count(total.skipped, 'record')} and reads ${total.again.toLocaleString('en')} again`;
+  const effect = `skips ${count(total.skipped, 'record')} and reads ${figure(total.again)} again`;
   const notes = tasks.length > 0 ? [`In all, group ${group.id} ${effect}.`] : [];
   return { findings, tasks, table, notes, unchanged } satisfies Partial<Draft>;
 }

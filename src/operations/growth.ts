@@ -3,12 +3,12 @@ import type { Replicas } from '../domain/cluster.ts';
 import { blocker, type Finding } from '../domain/findings.ts';
 import type { Answer } from '../domain/kafka.ts';
 import { isProtected, type Policy } from '../domain/policy.ts';
-import { type Reader, reads, replicasOf, type Seen, settingsOf, topicResource } from '../domain/seen.ts';
+import { type Reader, reads, replicasOf, type Seen, topicSettings } from '../domain/seen.ts';
 import { hasPolicy } from '../domain/settings.ts';
 import { list, named, percent } from '../domain/wording.ts';
 import type { Step } from '../steps/kinds.ts';
 import type { Task } from '../steps/plan.ts';
-import { checkGroupRight, checkTopicRight } from './evidence.ts';
+import { checkGroupRight, checkTopicRight, checkUnprotected } from './checks.ts';
 
 type Readers = Answer<readonly Reader[]> | undefined;
 
@@ -34,8 +34,8 @@ export function checkGrowth(
   topic: string,
 ): Finding[] {
   const only = (code: Parameters<typeof blocker>[0], message: string) => [blocker(code, topic, message)];
-  const settings = settingsOf(seen, topicResource(topic));
-  if (isProtected(policy, topic)) return only('protected', 'a protected topic can gain replicas or move, and no more.');
+  const settings = topicSettings(seen, topic);
+  if (isProtected(policy, topic)) return checkUnprotected(policy, topic);
   if (!seen.topics.get(topic)?.rights.has('alter')) {
     return only('permission', "adding partitions needs Alter on this topic. Grant it to Steward's account.");
   }

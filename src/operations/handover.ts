@@ -6,10 +6,11 @@ import { type Checkpoint, type Forwarding, feeds } from '../domain/migration.ts'
 import { logsOf, readingsOf, whatIsUnknown } from '../domain/usage.ts';
 import { count } from '../domain/wording.ts';
 import { Memo } from '../steps/migrate/memo.ts';
-import type { Draft, Sources, Terms } from './command.ts';
-import { checkKnown } from './evidence.ts';
+import { checkKnown } from './checks.ts';
+import type { Sources, Terms } from './command.ts';
+import type { Draft } from './draft.ts';
+import { gatherTopics } from './facts.ts';
 import { gatherGroup, planGroupMoves } from './group-moves.ts';
-import { gatherTopics } from './moves.ts';
 import { observeLogs, partitionsOf } from './observe.ts';
 
 type Course = Pick<Forwarding, 'partitioner' | 'target'>;

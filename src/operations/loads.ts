@@ -3,6 +3,7 @@ import type { BrokerId, LogDir } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
 import { dirsOf, replicasOf, type Seen, without } from '../domain/seen.ts';
 import { ratesOn } from '../domain/throttle.ts';
+import { raise } from '../domain/totals.ts';
 import { judge } from '../placement/judge.ts';
 import type { Site } from '../placement/model.ts';
 import type { Survey } from './survey.ts';
@@ -38,12 +39,12 @@ export const judgeAsIs = ({ sites, pieces }: Survey) =>
 
 export function loadsOf(seen: Seen, survey: Survey, judged = judgeAsIs(survey)): BrokerLoad[] {
   const [leaders, outOfSync] = [new Map<BrokerId, number>(), new Map<BrokerId, number>()];
-  const add = (tally: typeof leaders, id: BrokerId) => tally.set(id, (tally.get(id) ?? 0) + 1);
+
   for (const { name, partitions } of seen.topics.values()) {
     for (const [partition, replicas] of replicasOf(seen, name).entries()) {
       const { leader, isr } = present(partitions[partition]);
-      if (leader !== undefined) add(leaders, leader);
-      for (const id of without(replicas, isr)) add(outOfSync, id);
+      if (leader !== undefined) raise(leaders, leader, 1);
+      for (const id of without(replicas, isr)) raise(outOfSync, id, 1);
     }
   }
   return judged.loads.map(({ id, before }) => {

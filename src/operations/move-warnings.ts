@@ -1,5 +1,5 @@
 import { sumBy, uniq } from 'es-toolkit';
-import type { BrokerId } from '../domain/cluster.ts';
+import { ascending, type BrokerId, brokerIds } from '../domain/cluster.ts';
 import { type Finding, warning } from '../domain/findings.ts';
 import type { Course } from '../domain/flight.ts';
 import type { Seen } from '../domain/seen.ts';
@@ -45,12 +45,9 @@ export function sharedRateWarnings(seen: Seen, steps: readonly Reassign[]): Find
     steps.some((step) =>
       coursesOf(step).some(({ from, added }) => added.length > 0 && (from.includes(broker) || added.includes(broker))),
     );
-  const rates = ratesOn(
-    seen,
-    seen.brokers.map(({ id }) => id),
-  ).filter(({ broker }) => isInvolved(broker));
+  const rates = ratesOn(seen, brokerIds(seen)).filter(({ broker }) => isInvolved(broker));
   if (rates.length === 0) return [];
-  const brokers = uniq(rates.map(({ broker }) => broker)).sort((a, b) => a - b);
+  const brokers = ascending(rates.map(({ broker }) => broker));
   const lowest = rate(Math.min(...rates.map((set) => set.rate)));
   const message = `${named('broker', brokers)} already ${agree(brokers, 'has', 'have')} a replication rate, as low as ${lowest}. Unless another job set it, Steward shares that budget and never raises it, so the copy may take longer than estimated`;
   return [warning('shared-rate', undefined, sentence(message))];

@@ -1,25 +1,21 @@
-import { sum, sumBy } from 'es-toolkit';
-import type { BrokerId, Layout, Replicas, Right } from '../domain/cluster.ts';
+import { type BrokerId, partitionsIn, type Replicas } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
 import { blockedSubjects, blocker, blocks, type Finding, waive } from '../domain/findings.ts';
-import type { KafkaReader } from '../domain/kafka.ts';
 import { isProtected } from '../domain/policy.ts';
 import { brokerResource, resourceKey, type Seen } from '../domain/seen.ts';
-import { list, partitionsNamed } from '../domain/wording.ts';
+import { raise } from '../domain/totals.ts';
 import { judge } from '../placement/judge.ts';
+import { bytesByTarget } from '../steps/disk-checks.ts';
 import type { Elect } from '../steps/elect.ts';
 import type { Step } from '../steps/kinds.ts';
-import { bytesByTarget, checkMoves, type Moves } from '../steps/move-checks.ts';
-import { copyBytesOf, type Task } from '../steps/plan.ts';
+import { checkMoves, type Moves } from '../steps/move-checks.ts';
 import { coursesOf, type Reassign } from '../steps/reassign.ts';
-import type { Draft, Terms } from './command.ts';
+import { checkClusterRights, checkUnprotected } from './checks.ts';
+import type { Terms } from './command.ts';
+import { type Draft, taskFor } from './draft.ts';
+import type { MoveFacts } from './facts.ts';
 import { deadBrokerWarnings, rackWarnings, sharedRateWarnings } from './move-warnings.ts';
-import { observe, type Scope, unlessDenied } from './observe.ts';
-import { type Choice, selectTopics } from './select.ts';
 import type { Survey } from './survey.ts';
-
-/** Where Kafka will not tell the rights on the cluster, there are none, and `rightsUnknown` says why. */
-export type MoveFacts = { seen: Seen; rights: ReadonlySet<Right>; rightsUnknown?: string };
 
 /** Where one topic's replicas should go. */
 export type Placed = Pick<Reassign, 'topic' | 'from' | 'to'> & {
@@ -27,48 +23,6 @@ export type Placed = Pick<Reassign, 'topic' | 'from' | 'to'> & {
   /** Which present leaders give way to the preferred one, even where that does not change. */
   unseat?: (leader: BrokerId) => boolean;
 };
-
-export async function gatherFacts(kafka: KafkaReader, scope: Scope) {
-  const [seen, rights] = await Promise.all([
-    observe(kafka, scope),
-    unlessDenied(kafka.clusterRights(), scope.movesOptional),
-  ]);
-  return { seen, rights: rights.value ?? new Set<Right>(), rightsUnknown: rights.denied };
-}
-
-export function gatherTopics(
-  kafka: KafkaReader,
-  patterns: readonly string[],
-  terms: Choice,
-  scope: Pick<Scope, 'everySetting' | 'movesOptional'> = {},
-) {
-  const focus = (layout: Layout) => selectTopics(patterns, layout.topics.keys(), terms);
-  return gatherFacts(kafka, { focus, ...scope });
-}
-
-/** For a change that names the replicas which are missing, and so leaves no choice of what to copy. */
-export const leastPossible = (tasks: readonly Task[]): Draft['least'] => ({
-  unit: 'bytes',
-  amount: sumBy(tasks, copyBytesOf),
-});
-
-export function untouched(topics: readonly string[], { tasks, findings }: Pick<Draft, 'tasks' | 'findings'>): string[] {
-  const others = new Set([...tasks.map(({ name }) => name), ...findings.filter(blocks).map(({ subject }) => subject)]);
-  return topics.filter((topic) => !others.has(topic));
-}
-
-export const taskFor = (seen: Seen, topic: string, steps: Step[]): Task => ({
-  name: topic,
-  topics: [{ name: topic, id: present(seen.topics.get(topic)).id, partitions: present(seen.sizes.get(topic)).length }],
-  bytes: sum(present(seen.sizes.get(topic))),
-  steps,
-});
-
-export function checkNotMoving(seen: Seen, topic: string): Finding[] {
-  const partitions = [...(seen.moves.get(topic)?.keys() ?? [])].sort((a, b) => a - b);
-  const message = `another reassignment is moving ${partitionsNamed(partitions)}. Retry when it ends.`;
-  return partitions.length > 0 ? [blocker('moving', topic, message)] : [];
-}
 
 /**
  * Turns a placement into checked tasks. `earlier` holds what the operation has already found. Topics that the checks
@@ -151,14 +105,14 @@ function check(facts: MoveFacts, terms: Terms, placements: readonly Placed[]) {
     findings.push(...found);
     if (found.some(blocks)) continue;
     passed.push({ step, steps });
-    for (const [broker, size] of bytesByTarget(moves)) incoming.set(broker, (incoming.get(broker) ?? 0) + size);
+    for (const [broker, size] of bytesByTarget(moves)) raise(incoming, broker, size);
   }
   return { findings, passed };
 }
 
 function checkAllowed({ seen, rights }: MoveFacts, { policy, pacing }: Terms, { topic, courses }: Moves): Finding[] {
   if (courses.some(({ from, to }) => to.length < from.length) && isProtected(policy, topic)) {
-    return [blocker('protected', topic, 'a protected topic can gain replicas or move, and no more.')];
+    return checkUnprotected(policy, topic);
   }
   const throttles = pacing.throttle !== null && courses.some((course) => course.added.length > 0);
   const lacking = checkClusterRights(
@@ -180,14 +134,6 @@ function checkRatesReadable(seen: Seen, topic: string): Finding[] {
   return [];
 }
 
-export function checkClusterRights(rights: ReadonlySet<Right>, subject: string, needed: readonly Right[]): Finding[] {
-  const missing = needed
-    .filter((right) => !rights.has(right))
-    .map((right) => right.replace(/^./, (c) => c.toUpperCase()));
-  const message = `Steward's account lacks ${list(missing)} on the cluster. Grant it, and ask again.`;
-  return missing.length > 0 ? [blocker('permission', subject, message)] : [];
-}
-
 function reassignOf(seen: Seen, { topic, from, to }: Placed): Reassign {
   const sizes = present(seen.sizes.get(topic));
   return { kind: 'reassign', topic, from, to, bytes: from.map((_, partition) => sizes[partition] ?? 0) };
@@ -196,7 +142,7 @@ function reassignOf(seen: Seen, { topic, from, to }: Placed): Reassign {
 /** A move that changes a preferred leader ends with an election, which Kafka would hold minutes later or never. */
 export function movesAndElections(seen: Seen, placed: Placed, step = reassignOf(seen, placed)): Step[] {
   const { topic, from, to, unseat } = placed;
-  const states = seen.topics.get(topic)?.partitions ?? [];
+  const states = partitionsIn(seen, topic);
   const leaders: Elect['leaders'] = [];
   to.forEach((replicas, partition) => {
     const preferred = replicas[0];

@@ -4,10 +4,10 @@ import { ALL } from '../domain/pacing.ts';
 import { readingsOf } from '../domain/usage.ts';
 import { clip } from '../domain/wording.ts';
 import { change } from './command.ts';
+import { gatherTopics } from './facts.ts';
 import { only, phrase, positional, topics, word } from './fields.ts';
 import { gatherGroup, planGroupMoves } from './group-moves.ts';
 import { gatherHandover, planHandover } from './handover.ts';
-import { gatherTopics } from './moves.ts';
 import { choosePartitions, locate, located, readPoint, showPoint } from './point.ts';
 
 export const offsets = change({

@@ -5,8 +5,10 @@ import { isOpen } from '../domain/job.ts';
 import { LIMITS } from '../domain/limits.ts';
 import type { Policy } from '../domain/policy.ts';
 import { count } from '../domain/wording.ts';
+import { kindOf } from '../steps/kinds.ts';
 import { destroys, type Plan, type Task } from '../steps/plan.ts';
-import type { Change, Draft, History, Sources } from './command.ts';
+import type { Change, History, Sources } from './command.ts';
+import type { Draft } from './draft.ts';
 import { parse, type Request } from './grammar.ts';
 import { GRACE_MS, lessCareful, type Options, pacingOf } from './options.ts';
 import { COMMANDS } from './registry.ts';
@@ -71,9 +73,7 @@ async function checkNotMigrating(
   clusterId: string,
   { history, dryRun }: Sources,
 ): Promise<Finding[]> {
-  const upsetting = tasks.filter(
-    (task) => destroys([task]) || task.steps.some(({ kind }) => kind === 'addPartitions' || kind === 'migrate'),
-  );
+  const upsetting = tasks.filter((task) => destroys([task]) || task.steps.some((step) => kindOf(step).repartitions));
   if (dryRun || upsetting.length === 0) return [];
   const shrinks = (await (await history()).unfinished()).filter(
     (job) => isOpen(job) && job.migration && job.clusterId === clusterId,

@@ -1,5 +1,5 @@
 import { groupBy } from 'es-toolkit';
-import { partitionKey } from '../domain/cluster.ts';
+import { partitionKey, partitionsIn } from '../domain/cluster.ts';
 import { Refusal } from '../domain/errors.ts';
 import { blocker, type Finding } from '../domain/findings.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
@@ -74,7 +74,7 @@ export async function locateExpiries(
 
 /** The partitions that `only=` names, or all. */
 export function choosePartitions(seen: Seen, topic: string, only: readonly number[] | undefined) {
-  const all = [...(seen.topics.get(topic)?.partitions.keys() ?? [])];
+  const all = [...partitionsIn(seen, topic).keys()];
   const beyond = only?.filter((partition) => partition >= all.length) ?? [];
   const message = `only= names ${partitionsNamed(beyond)}, and it has ${count(all.length, 'partition')}, counted from 0.`;
   const findings: Finding[] = beyond.length > 0 ? [blocker('gone', topic, message)] : [];

@@ -3,16 +3,18 @@ import { present } from '../domain/errors.ts';
 import { blocker, type Finding, warning } from '../domain/findings.ts';
 import { type Log, lower } from '../domain/log.ts';
 import { ALL } from '../domain/pacing.ts';
-import { type Seen, settingsOf, topicResource } from '../domain/seen.ts';
+import { type Seen, topicSettings } from '../domain/seen.ts';
 import { hasPolicy } from '../domain/settings.ts';
 import { whatIsUnknown } from '../domain/usage.ts';
-import { clip, count, partitionsNamed } from '../domain/wording.ts';
+import { clip, count, figure, partitionsNamed } from '../domain/wording.ts';
 import { recordsIn } from '../steps/erasure.ts';
 import type { Task } from '../steps/plan.ts';
+import { checkKnown, checkTopicRight, checkUnprotected } from './checks.ts';
 import { change } from './command.ts';
-import { checkKnown, checkTopicRight, checkUnprotected, gatherEvidence, planErasure, sortOut } from './evidence.ts';
+import { sortOut, taskFor, untouched } from './draft.ts';
+import { gatherEvidence, planErasure } from './evidence.ts';
+import { gatherTopics } from './facts.ts';
 import { grace, only, phrase, topics } from './fields.ts';
-import { gatherTopics, taskFor, untouched } from './moves.ts';
 import { choosePartitions, locate, located, readPoint, showPoint } from './point.ts';
 import { protectedLeftOut } from './select.ts';
 
@@ -60,8 +62,7 @@ export const purge = change({
       const { erasure, findings: unread } = planErasure(facts, topic, logs, (log) => lower(askedOf(log), log.stable));
       findings.push(...unread, ...transactionWarnings(topic, logs, askedOf));
       if (erasure.cuts.length > 0) tasks.push(taskFor(seen, topic, [{ kind: 'truncate', topic, ...erasure }]));
-      for (const cut of erasure.cuts)
-        table.push([topic, `${cut.partition}`, recordsIn([cut]).toLocaleString('en'), cut.to]);
+      for (const cut of erasure.cuts) table.push([topic, `${cut.partition}`, figure(recordsIn([cut])), cut.to]);
     }
     const { going, rows } = sortOut({ tasks, findings, table }, terms);
     const total = recordsIn(
@@ -85,7 +86,7 @@ export const purge = change({
 });
 
 function checkPolicy(seen: Seen, topic: string): Finding[] {
-  const policy = settingsOf(seen, topicResource(topic))?.['cleanup.policy']?.value;
+  const policy = topicSettings(seen, topic)?.['cleanup.policy']?.value;
   if (policy === undefined) return checkKnown(topic, 'its settings cannot be read');
   const message =
     'Kafka cannot purge a topic whose cleanup.policy is only compact, and Steward never changes the policy to get around that. A tombstone removes one key.';

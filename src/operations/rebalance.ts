@@ -6,9 +6,12 @@ import { agree, bytes, clip, count, list, named, sentence } from '../domain/word
 import type { Piece } from '../placement/model.ts';
 import type { Obstacle } from '../placement/rebalance/obstacles.ts';
 import { rebalance as balance, type Rebalance } from '../placement/rebalance/rebalance.ts';
+import { checkNotMoving } from './checks.ts';
 import { change } from './command.ts';
+import { untouched } from './draft.ts';
+import { gatherTopics } from './facts.ts';
 import { optional, topics } from './fields.ts';
-import { checkNotMoving, gatherTopics, planMoves, untouched } from './moves.ts';
+import { planMoves } from './moves.ts';
 import { checkRacks, placeWith, surveyOf } from './survey.ts';
 
 const TOLERANCE = 0.05;

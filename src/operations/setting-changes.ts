@@ -1,9 +1,9 @@
 import { mapValues, pick, pickBy, sumBy } from 'es-toolkit';
-import type { Settings } from '../domain/cluster.ts';
-import { blocker, type Finding, warning } from '../domain/findings.ts';
-import type { Failure, KafkaReader } from '../domain/kafka.ts';
+import { partitionsIn, type Settings } from '../domain/cluster.ts';
+import { type Finding, warning } from '../domain/findings.ts';
+import type { KafkaReader } from '../domain/kafka.ts';
 import type { Log } from '../domain/log.ts';
-import { brokerResource, ownValue, type Seen, settingsOf, topicResource } from '../domain/seen.ts';
+import { brokerResource, ownValue, type Seen, topicResource, topicSettings } from '../domain/seen.ts';
 import {
   effective,
   limitOf,
@@ -20,9 +20,11 @@ import { recordsIn } from '../steps/erasure.ts';
 import { checkMinIsr } from '../steps/min-isr.ts';
 import type { Task } from '../steps/plan.ts';
 import { ANY_RECORD, firstKept, whyReachIsUnknown } from '../steps/retention.ts';
+import { checkAccepted, checkKnown, checkTopicRight, checkUnprotected } from './checks.ts';
 import type { Terms } from './command.ts';
-import { checkKnown, checkTopicRight, checkUnprotected, gatherEvidence, planErasure, sortOut } from './evidence.ts';
-import { type MoveFacts, taskFor, untouched } from './moves.ts';
+import { sortOut, taskFor, untouched } from './draft.ts';
+import { gatherEvidence, planErasure } from './evidence.ts';
+import { type MoveFacts } from './facts.ts';
 import { locateExpiries } from './point.ts';
 
 type Change = { topic: string; settings: Settings; to: Values; erases: ReturnType<typeof erasureBy> };
@@ -43,7 +45,7 @@ export async function gatherSettings(
 ) {
   const beneath = await defaultRetention(kafka, facts.seen);
   const changes = [...wanted].flatMap(([topic, values]): Change[] => {
-    const read = settingsOf(facts.seen, topicResource(topic));
+    const read = topicSettings(facts.seen, topic);
     if (!read) return [];
     const retention = read['retention.ms'];
     const settings = retention ? { ...read, 'retention.ms': { beneath, ...retention } } : read;
@@ -90,7 +92,7 @@ type Facts = Awaited<ReturnType<typeof gatherSettings>>;
 export function planSettings(facts: Facts, terms: Terms) {
   const { seen, topics, changes } = facts;
   const findings = topics.flatMap((topic) =>
-    settingsOf(seen, topicResource(topic)) ? [] : checkKnown(topic, 'its settings cannot be read'),
+    topicSettings(seen, topic) ? [] : checkKnown(topic, 'its settings cannot be read'),
   );
   const tasks: Task[] = [];
   const table = [['Topic', 'setting', 'now', 'then']];
@@ -138,21 +140,10 @@ export function planSettings(facts: Facts, terms: Terms) {
 const shown = (key: string, own: string | null | undefined, value: string | undefined) =>
   [own === null ? ['default'] : [], value === undefined ? [] : showValue(key, value)].flat().join(': ');
 
-export function checkAccepted(topic: string, failure: Failure | undefined): Finding[] {
-  if (!failure) return [];
-  const code = failure.code.endsWith('AUTHORIZATION_FAILED')
-    ? 'permission'
-    : failure.transient
-      ? 'no-evidence'
-      : 'forbidden';
-  return [blocker(code, topic, `Kafka would refuse it: ${failure.message}`)];
-}
-
 function uncleanWarnings(seen: Seen, { topic, settings, to }: Change): Finding[] {
   const key = 'unclean.leader.election.enable';
   if (!(key in to) || !sameValue(effective(settings, to, key), 'true')) return [];
-  const offline =
-    seen.topics.get(topic)?.partitions.flatMap(({ leader }, at) => (leader === undefined ? at : [])) ?? [];
+  const offline = partitionsIn(seen, topic).flatMap(({ leader }, at) => (leader === undefined ? at : []));
   const now = offline.length > 0 ? ` That can happen at once in ${partitionsNamed(offline)}.` : '';
   return [
     warning('unclean', topic, `a replica that is behind may become the leader, and lose acknowledged records.${now}`),

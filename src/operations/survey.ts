@@ -1,5 +1,5 @@
 import { partition as split } from 'es-toolkit';
-import type { BrokerId, Replicas, Topic } from '../domain/cluster.ts';
+import { ascending, type BrokerId, brokerIds, type Replicas, type Topic } from '../domain/cluster.ts';
 import { isCordoned, roomOn } from '../domain/disk.ts';
 import { present } from '../domain/errors.ts';
 import { blocker, type Finding } from '../domain/findings.ts';
@@ -36,11 +36,11 @@ export function surveyOf(seen: Seen, maxDisk: number): Survey {
 
 /** Kafka does not list a dead broker, so it is known only by the replicas that name it. */
 export function everyBroker(seen: Seen): BrokerId[] {
-  const ids = new Set(seen.brokers.map(({ id }) => id));
+  const ids = new Set(brokerIds(seen));
   for (const { partitions } of seen.topics.values()) {
     for (const { replicas } of partitions) for (const id of replicas) if (!ids.has(id)) ids.add(id);
   }
-  return [...ids].sort((a, b) => a - b);
+  return ascending(ids);
 }
 
 function racklessAmongRacked(seen: Seen): BrokerId[] {

@@ -1,5 +1,5 @@
 import { range, sum, sumBy } from 'es-toolkit';
-import { partitionKey } from '../domain/cluster.ts';
+import { brokerIds, partitionKey } from '../domain/cluster.ts';
 import { type Logs, lower } from '../domain/log.ts';
 import { type Seen, sizesIn } from '../domain/seen.ts';
 import type { Sources } from './command.ts';
@@ -24,7 +24,7 @@ export async function measureThroughput(
 ): Promise<Throughput> {
   const partitions = partitionsOf(seen, [topic]);
   const sample = async () => {
-    const brokers = seen.brokers.map(({ id }) => id);
+    const brokers = brokerIds(seen);
     const [logs, logDirs] = await Promise.all([observeLogs(kafka, partitions), kafka.logDirs(brokers, partitions)]);
     return { logs, sizes: sizesIn({ ...seen, logDirs }).get(topic) ?? [] };
   };

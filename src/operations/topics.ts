@@ -1,4 +1,5 @@
-import { sum, sumBy, uniq } from 'es-toolkit';
+import { sum, sumBy } from 'es-toolkit';
+import { ascending, partitionsIn } from '../domain/cluster.ts';
 import { Refusal } from '../domain/errors.ts';
 import { byName, didYouMean, matches, matchesAny } from '../domain/names.ts';
 import { replicasOf, type Seen, without } from '../domain/seen.ts';
@@ -8,9 +9,9 @@ import { dotted } from '../views/common.ts';
 import { barsFor, shortName, tableOf, unreadLines } from '../views/look.ts';
 import { activityTable, gatherActivity, isUnusedSince, WHAT_IS_UNSEEN } from './activity.ts';
 import { type Looking, look } from './command.ts';
+import { gatherTopics } from './facts.ts';
 import { cluster, optional, topics as patterns, unused } from './fields.ts';
 import { glance, lookAt, silentDisks } from './glance.ts';
-import { gatherTopics } from './moves.ts';
 
 const MOST_IN_SLACK = 40;
 
@@ -69,11 +70,11 @@ async function listTopics(args: { topics?: string[]; cluster: string | undefined
 
 function rowOf(seen: Seen, name: string) {
   const lists = replicasOf(seen, name);
-  const states = seen.topics.get(name)?.partitions ?? [];
+  const states = partitionsIn(seen, name);
   return {
     name,
     partitions: lists.length,
-    replicas: uniq(lists.map(({ length }) => length)).sort((a, b) => a - b),
+    replicas: ascending(lists.map(({ length }) => length)),
     bytes: sum(seen.sizes.get(name) ?? []),
     offline: states.filter(({ leader }) => leader === undefined).length,
     outOfSync: states.filter(({ leader, isr }, at) => leader !== undefined && without(lists[at] ?? [], isr).length > 0)

@@ -4,8 +4,11 @@ import { type Seen, sameOrder } from '../domain/seen.ts';
 import { kindOf, type Step } from '../steps/kinds.ts';
 import { reassignsOf, type Task } from '../steps/plan.ts';
 import { coursesOf, type Reassign } from '../steps/reassign.ts';
-import type { Draft, Terms } from './command.ts';
-import { checkNotMoving, leastPossible, type MoveFacts, planMoves } from './moves.ts';
+import { checkNotMoving } from './checks.ts';
+import type { Terms } from './command.ts';
+import { type Draft, leastPossible } from './draft.ts';
+import { type MoveFacts } from './facts.ts';
+import { planMoves } from './moves.ts';
 import { surveyOf } from './survey.ts';
 
 /** From today's layout and throttles back to those that the tasks found. */

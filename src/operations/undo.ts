@@ -2,13 +2,15 @@ import { present, Refusal } from '../domain/errors.ts';
 import { eventsOf } from '../domain/events.ts';
 import { blocker, warning } from '../domain/findings.ts';
 import { hasEnded } from '../domain/job.ts';
+import { namesOf } from '../domain/names.ts';
 import type { Seen } from '../domain/seen.ts';
 import { isThrottling } from '../steps/configure.ts';
 import { needsMoves, type Task, whyIrreversible } from '../steps/plan.ts';
-import { change, type Draft, type Sources, type Terms } from './command.ts';
+import { change, type Sources, type Terms } from './command.ts';
+import { type Draft } from './draft.ts';
+import { gatherFacts, type MoveFacts } from './facts.ts';
 import { grace, job } from './fields.ts';
 import { gatherGroup, planGroupMoves } from './group-moves.ts';
-import { gatherFacts, type MoveFacts } from './moves.ts';
 import { checkExclusions, isWanted } from './select.ts';
 import { gatherSettings, planSettings } from './setting-changes.ts';
 import { planMovesBack } from './undo-moves.ts';
@@ -37,13 +39,10 @@ export const undo = change({
         `Job ${job.id} cannot be undone. ${lasting.join(' ')} In a terminal, steward snapshot job=${job.id} shows what it found.`,
       );
     }
-    checkExclusions(
-      plan.tasks.map(({ name }) => name),
-      terms,
-    );
+    checkExclusions(namesOf(plan.tasks), terms);
 
     const wanted = started.filter(({ name }) => isWanted(name, terms));
-    const topics = wanted.flatMap((task) => task.topics.map(({ name }) => name));
+    const topics = wanted.flatMap((task) => namesOf(task.topics));
     const facts = await gatherFacts(kafka, {
       focus: () => topics,
       everySetting: true,

@@ -6,9 +6,9 @@ import { brokerResource, ownValue, type Seen, settingsOf, topicResource } from '
 import { entryKey, THROTTLE_KEYS } from '../domain/throttle.ts';
 import { type Configure, checkInUse } from '../steps/configure.ts';
 import type { Task } from '../steps/plan.ts';
+import { checkClusterRights, checkTopicRight } from './checks.ts';
 import { change } from './command.ts';
-import { checkTopicRight } from './evidence.ts';
-import { checkClusterRights, taskFor } from './moves.ts';
+import { taskFor } from './draft.ts';
 import { observe } from './observe.ts';
 import { checkExclusions, isWanted } from './select.ts';
 import { everyBroker } from './survey.ts';

@@ -1,5 +1,6 @@
 import { Refusal } from '../domain/errors.ts';
 import { LIMITS } from '../domain/limits.ts';
+import { figure } from '../domain/wording.ts';
 
 /** A bare word, or `key=text`. `typed` is the word as it stood, with the spaces and commas before it. */
 export type Word = { key?: string; text: string; quoted: boolean; typed: string };
@@ -20,7 +21,7 @@ const INVISIBLE = /(?!\u200d\p{Extended_Pictographic})[\p{Cf}\p{Cs}`]/gu;
 /** Undoes what keyboards, chat clients and pasting do to a command. */
 export function tidy(typed: string): string {
   if (typed.length > LIMITS.commandLength) {
-    throw new Refusal(`A command can have at most ${LIMITS.commandLength.toLocaleString('en')} characters.`);
+    throw new Refusal(`A command can have at most ${figure(LIMITS.commandLength)} characters.`);
   }
   return typed
     .replace(INVISIBLE, '')

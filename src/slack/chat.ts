@@ -1,7 +1,7 @@
 import type { types } from '@slack/bolt';
 import { LogLevel, WebAPIPlatformError, WebAPIRateLimitedError, WebClient } from '@slack/web-api';
 import * as z from 'zod';
-import { present, Refusal, Unreachable } from '../domain/errors.ts';
+import { messageOf, present, Refusal, Unreachable } from '../domain/errors.ts';
 import type { View } from '../domain/view.ts';
 import type { Directory } from '../engine/authority.ts';
 import type { Chat, Log } from '../engine/ports.ts';
@@ -102,9 +102,7 @@ function explain(error: unknown): never {
   if (error instanceof WebAPIPlatformError && !WORTH_RETRYING.test(error.data.error)) {
     throw new Refusal(`Slack refused (${error.data.error}). ${HINTS[error.data.error] ?? ''}`.trim());
   }
-  const unreachable = new Unreachable(
-    `Slack did not answer (${error instanceof Error ? error.message : String(error)}).`,
-  );
+  const unreachable = new Unreachable(`Slack did not answer (${messageOf(error)}).`);
   if (error instanceof WebAPIRateLimitedError) unreachable.retryAfterMs = error.retryAfter * 1000;
   throw unreachable;
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { present, Refusal, Unreachable } from '../domain/errors.ts';
+import { isExpected, present, Refusal, Unreachable } from '../domain/errors.ts';
 import type { Job } from '../domain/job.ts';
 import { line, type View } from '../domain/view.ts';
 import { clip } from '../domain/wording.ts';
@@ -59,7 +59,7 @@ export async function showHome(deps: Deps, who: Asker, lead?: View): Promise<voi
 
 /** Why a request failed, in words for whoever made it. */
 function apology({ log }: Deps, error: unknown, request: { actor: string; words?: string }): View {
-  const expected = error instanceof Refusal || error instanceof Unreachable;
+  const expected = isExpected(error);
   if (!expected) log.error({ ...request, err: error }, 'request failed');
   return { parts: [line(expected ? error.message : 'Something went wrong inside Steward. Its log has the details.')] };
 }
@@ -72,7 +72,7 @@ async function postCard({ service, chat }: Deps, job: Job, card: View, channel: 
       await service.shown(job.id, { channel, ts });
       return;
     } catch (error) {
-      if (!(error instanceof Refusal || error instanceof Unreachable)) throw error;
+      if (!isExpected(error)) throw error;
       // Only a 429 is sure not to have posted.
       const wait = error instanceof Unreachable && tries < CARD_TRIES ? error.retryAfterMs : undefined;
       if (wait === undefined) {

@@ -31,5 +31,6 @@ export const abort: StepKind<Abort> = {
   },
   describe: ({ moves }) => `cancel ${count(moves.length, 'move')}`,
   needs: () => ({ moves: true }),
+  onlyPlaces: () => true,
   irreversible: () => 'What a cancelled move has copied so far is thrown away.',
 };

@@ -41,5 +41,7 @@ export const addPartitions: StepKind<AddPartitions> = {
   },
   describe: ({ from, added }) => `partitions ${from.length} → ${from.length + added.length}`,
   needs: () => ({ moves: true }),
+  receivers: ({ added }) => added.flat(),
+  repartitions: true,
   irreversible: () => 'Kafka cannot remove partitions once they are added.',
 };

@@ -2,7 +2,7 @@ import { mapValues, pickBy } from 'es-toolkit';
 import * as z from 'zod';
 import { blocker, blocks, type Finding, isPassing, waive } from '../domain/findings.ts';
 import { isRegistered, ownValue, type Seen, settingsOf } from '../domain/seen.ts';
-import { sameValue } from '../domain/settings.ts';
+import { limitOf, sameValue } from '../domain/settings.ts';
 import { Resource, THROTTLE_KEYS } from '../domain/throttle.ts';
 import { type Evidence, logsOf } from '../domain/usage.ts';
 import { clip, list } from '../domain/wording.ts';
@@ -76,7 +76,9 @@ export const configure: StepKind<Configure> = {
     settings: Object.keys({ ...to, ...assumes }),
     readers: Boolean(erases),
     logs: Boolean(erases),
+    expiry: erases && { topic: resource.name, ageMs: limitOf(erases.keeps.ms) },
   }),
+  onlyPlaces: (step) => isThrottling(step),
   irreversible: ({ erases }) => erases?.why,
   destroys: ({ erases }) => Boolean(erases),
   inverse(step, seen) {

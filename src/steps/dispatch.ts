@@ -1,3 +1,4 @@
+import { inSyncOn } from '../domain/cluster.ts';
 import { blocks, isPassing, waive } from '../domain/findings.ts';
 import { type Course, type Flight, launch } from '../domain/flight.ts';
 import type { Run } from '../domain/job.ts';
@@ -63,7 +64,5 @@ function pickWave(courses: readonly Course[], { may, load, throttle, seen, now }
 }
 
 /** Whether it gets rid of a replica that is dead or behind. */
-function repairs({ topic, partition, from, to }: Course, seen: Seen): boolean {
-  const isr = seen.topics.get(topic)?.partitions[partition]?.isr ?? [];
-  return without(without(from, to), isr).length > 0;
-}
+const repairs = (course: Course, seen: Seen): boolean =>
+  without(without(course.from, course.to), inSyncOn(seen, course)).length > 0;

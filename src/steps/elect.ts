@@ -29,4 +29,6 @@ export const elect: StepKind<Elect> = {
     return { state: 'done', note: `no election for ${partitionsNamed(unready)}: the preferred leader is not in sync` };
   },
   describe: ({ leaders }) => `elect ${count(leaders.length, 'leader')}`,
+
+  onlyPlaces: () => true,
 };

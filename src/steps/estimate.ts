@@ -2,6 +2,7 @@ import { chunk, sumBy } from 'es-toolkit';
 import type { BrokerId } from '../domain/cluster.ts';
 import { nextStart, type Pacing } from '../domain/pacing.ts';
 import { nextOpening } from '../domain/time.ts';
+import { raise } from '../domain/totals.ts';
 import { copyBytesOf, type Plan, reassignsOf, type Task } from './plan.ts';
 import { coursesOf } from './reassign.ts';
 
@@ -36,13 +37,12 @@ type Totals = Map<BrokerId | undefined, number>;
 function busiestBytes(tasks: readonly Task[]): number {
   const received: Totals = new Map();
   const sent: Totals = new Map();
-  const count = (totals: Totals, broker: BrokerId | undefined, bytes: number) =>
-    totals.set(broker, (totals.get(broker) ?? 0) + bytes);
+
   for (const step of tasks.flatMap(reassignsOf)) {
     for (const course of coursesOf(step)) {
       for (const target of course.added) {
-        count(received, target, step.bytes[course.partition] ?? 0);
-        count(sent, course.from[0], step.bytes[course.partition] ?? 0);
+        raise(received, target, step.bytes[course.partition] ?? 0);
+        raise(sent, course.from[0], step.bytes[course.partition] ?? 0);
       }
     }
   }

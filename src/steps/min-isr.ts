@@ -1,4 +1,4 @@
-import type { Settings } from '../domain/cluster.ts';
+import { partitionsIn, type Settings } from '../domain/cluster.ts';
 import { blocker, type Finding, warning } from '../domain/findings.ts';
 import { replicasOf, type Seen } from '../domain/seen.ts';
 import { effective, type Values } from '../domain/settings.ts';
@@ -24,8 +24,7 @@ export function checkMinIsr(seen: Seen, topic: string, settings: Settings, to: V
   const fewest = Math.min(
     ...[...replicasOf(seen, topic), ...replicasOf(seen, topic, 'to')].map(({ length }) => length),
   );
-  const thin =
-    seen.topics.get(topic)?.partitions.flatMap(({ isr }, partition) => (isr.length < least ? partition : [])) ?? [];
+  const thin = partitionsIn(seen, topic).flatMap(({ isr }, partition) => (isr.length < least ? partition : []));
   const message = `with fewer than ${least} replicas in sync, ${partitionsNamed(thin)} would stop taking acks=all writes.`;
   const stops = fewest >= least && thin.length > 0 && raised;
   return [...checkEnoughReplicas(topic, fewest, least), ...(stops ? [blocker('lagging', topic, message)] : [])];

@@ -1,11 +1,18 @@
-import { memoize, sumBy, uniq } from 'es-toolkit';
-import type { BrokerId, Partition, Settings, TopicPartition } from '../domain/cluster.ts';
-import { isCordoned, type Room, roomOn } from '../domain/disk.ts';
+import { sumBy } from 'es-toolkit';
+import {
+  ascending,
+  type BrokerId,
+  type Partition,
+  partitionsIn,
+  type Settings,
+  type TopicPartition,
+} from '../domain/cluster.ts';
 import { blocker, type Finding, warning } from '../domain/findings.ts';
 import { type Course, isReorder } from '../domain/flight.ts';
 import type { Answer } from '../domain/kafka.ts';
-import { dirsOf, isLive, partitionBytes, resourceKey, type Seen, topicResource, whyNoDirs } from '../domain/seen.ts';
-import { agree, bytes, count, named, partitionsNamed, percent } from '../domain/wording.ts';
+import { isLive, resourceKey, type Seen, topicResource } from '../domain/seen.ts';
+import { agree, count, named, partitionsNamed } from '../domain/wording.ts';
+import { checkDisks } from './disk-checks.ts';
 
 /** One topic's moves. The same checks judge them for the plan, and again before each wave. */
 export type Moves = {
@@ -28,7 +35,7 @@ export function deadDependencies(courses: readonly Course[], seen: Seen): Broker
     const needed = isOffline(seen, course) ? [...course.from, ...course.to] : course.to;
     for (const broker of needed) if (!isLive(seen, broker)) dead.add(broker);
   }
-  return [...dead].sort((a, b) => a - b);
+  return ascending(dead);
 }
 
 export function isOffline(seen: Seen, { topic, partition }: TopicPartition): boolean {
@@ -69,7 +76,7 @@ export const minIsrOf = (seen: Seen, topic: string): number =>
 
 function checkReplicas(moves: Moves): Finding[] {
   const { topic, courses, seen } = moves;
-  const states = seen.topics.get(topic)?.partitions ?? [];
+  const states = partitionsIn(seen, topic);
   // Partitions that the plan has yet to add have no state to judge.
   const where = (test: (course: Course, state: Partition) => boolean) =>
     courses
@@ -105,79 +112,4 @@ function checkReplicas(moves: Moves): Finding[] {
   if (lagging.length === 0) return [];
   const message = `${partitionsNamed(lagging)} ${agree(lagging, 'has', 'have')} replicas that are not in sync, which can stall the move. Try again once they have caught up.`;
   return [blocker('lagging', topic, message)];
-}
-
-export function bytesByTarget({
-  topic,
-  courses,
-  seen,
-}: Pick<Moves, 'topic' | 'courses' | 'seen'>): Map<BrokerId, number> {
-  const received = new Map<BrokerId, number>();
-  for (const course of courses) {
-    const size = partitionBytes(seen, topic, course.partition);
-    for (const broker of course.added) received.set(broker, (received.get(broker) ?? 0) + size);
-  }
-  return received;
-}
-
-type Disk = { live: boolean; cordoned: boolean; room: Room | undefined };
-
-/** A look never changes, and every topic of a plan asks about the same few brokers. */
-const knownDisks = new WeakMap<Seen, { maxDisk: number; of: (broker: BrokerId) => Disk }>();
-
-function disksIn(seen: Seen, maxDisk: number): (broker: BrokerId) => Disk {
-  const known = knownDisks.get(seen);
-  if (known?.maxDisk === maxDisk) return known.of;
-  const of = memoize((broker: BrokerId) => ({
-    live: isLive(seen, broker),
-    cordoned: isCordoned(seen, broker),
-    room: roomOn(seen, broker, maxDisk),
-  }));
-  knownDisks.set(seen, { maxDisk, of });
-  return of;
-}
-
-export function checkDisks(moves: Moves): Finding[] {
-  const { topic, courses, seen, maxDisk, incoming } = moves;
-  const diskOf = disksIn(seen, maxDisk);
-  const targets: { broker: BrokerId; size: number; room: Room | undefined }[] = [];
-  bytesByTarget(moves).forEach((size, broker) => {
-    if (diskOf(broker).live) targets.push({ broker, size, room: diskOf(broker).room });
-  });
-  const cordoned = targets.map(({ broker }) => broker).filter((broker) => diskOf(broker).cordoned);
-  if (cordoned.length > 0) {
-    return [
-      blocker(
-        'cordoned',
-        topic,
-        `${named('broker', cordoned)} ${agree(cordoned, 'is', 'are')} cordoned, and must receive nothing.`,
-      ),
-    ];
-  }
-  const states = seen.topics.get(topic)?.partitions ?? [];
-  const leaders = courses
-    .filter(({ added }) => added.length > 0)
-    .map(({ partition }) => states[partition]?.leader)
-    .filter((leader) => leader !== undefined);
-  const unknown = uniq([
-    ...leaders.filter((broker) => !dirsOf(seen, broker)),
-    ...targets.filter(({ room }) => !room).map(({ broker }) => broker),
-  ]);
-  if (unknown.length > 0) {
-    const why = whyNoDirs(seen, unknown);
-    const message = `${named('broker', unknown)} did not report sizes and free space${why ? ` (${why})` : ''}, so disk headroom cannot be checked.`;
-    return [blocker('disk-unknown', topic, message)];
-  }
-
-  return targets
-    .flatMap(({ broker, size, room }) => {
-      const needed = size + (incoming.get(broker) ?? 0);
-      if (!room || size === 0 || needed <= room.allowedBytes) return [];
-      const state = `broker ${broker} is ${percent(room.usedShare)} full with ${bytes(room.freeBytes)} free, and would receive ${bytes(needed)}`;
-      return needed >= room.freeBytes
-        ? blocker('disk-full', topic, `${state}. Free some space first.`)
-        : blocker('disk', topic, `${state}, ending past the ${percent(maxDisk)} limit. Free some space first.`);
-    })
-    .sort((a, b) => b.code.localeCompare(a.code))
-    .slice(0, 1);
 }

@@ -4,8 +4,8 @@ import * as z from 'zod';
 import type { BrokerId } from '../domain/cluster.ts';
 import { Finding } from '../domain/findings.ts';
 import { Vacates } from '../domain/job.ts';
+import { namesOf } from '../domain/names.ts';
 import { Pacing } from '../domain/pacing.ts';
-import { isThrottling } from './configure.ts';
 import { kindOf, Step } from './kinds.ts';
 import { bytesToCopy, coursesOf, type Reassign } from './reassign.ts';
 
@@ -64,16 +64,16 @@ const stepsOf = (tasks: readonly Task[]) => tasks.flatMap(({ steps }) => steps);
 export const destroys = (tasks: readonly Task[]): boolean =>
   stepsOf(tasks).some((step) => kindOf(step).destroys?.(step));
 
+export const risksOffsets = (tasks: readonly Task[]): boolean =>
+  destroys(tasks) || stepsOf(tasks).some((step) => kindOf(step).movesGroups);
+
 export const isFinal = (tasks: readonly Task[]): boolean =>
   stepsOf(tasks).every((step) => kindOf(step).irreversible?.(step) !== undefined && !kindOf(step).inverse);
 
 /** Where replicas and leaders sit is the cluster's business, so such a task gives no topic. Anything else is the owners'. */
 export function ownedTopics(tasks: readonly Task[]): (string | undefined)[] {
-  const onlyPlaces = (step: Step) =>
-    step.kind === 'reassign'
-      ? coursesOf(step).every(({ from, to }) => from.length === to.length)
-      : step.kind === 'elect' || step.kind === 'abort' || (step.kind === 'configure' && isThrottling(step));
-  return tasks.flatMap(({ steps, topics }) => (steps.every(onlyPlaces) ? [undefined] : topics.map(({ name }) => name)));
+  const onlyPlaces = (step: Step) => kindOf(step).onlyPlaces?.(step);
+  return tasks.flatMap(({ steps, topics }) => (steps.every(onlyPlaces) ? [undefined] : namesOf(topics)));
 }
 
 export const migrationOf = (tasks: readonly Task[]) => tasks[0]?.steps.find((step) => step.kind === 'migrate');
@@ -90,17 +90,10 @@ export function confirmationOf(tasks: readonly Task[], cluster: string): string 
 export const describeTask = (task: Task): string => task.steps.map((step) => kindOf(step).describe(step)).join(', ');
 
 export function receiversOf(tasks: readonly Task[]): BrokerId[] {
-  const receivers = (step: Step) =>
-    step.kind === 'reassign'
-      ? coursesOf(step).flatMap(({ added }) => added)
-      : step.kind === 'addPartitions'
-        ? step.added.flat()
-        : step.kind === 'createTopic'
-          ? step.assignment.flat()
-          : [];
+  const receivers = (step: Step) => kindOf(step).receivers?.(step) ?? [];
   return uniq(tasks.flatMap(({ steps }) => uniq(steps.flatMap(receivers))));
 }
 
 /** Whether they cannot be judged without Kafka's list of moves. */
 export const needsMoves = (tasks: readonly Task[]): boolean =>
-  tasks.some(({ steps }) => steps.some((step) => kindOf(step).needs?.(step).moves));
+  stepsOf(tasks).some((step) => kindOf(step).needs?.(step).moves);

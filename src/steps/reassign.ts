@@ -1,6 +1,6 @@
-import { sumBy, uniq } from 'es-toolkit';
+import { sumBy } from 'es-toolkit';
 import * as z from 'zod';
-import { Replicas } from '../domain/cluster.ts';
+import { ascending, numbersOf, partitionsIn, Replicas } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
 import { type Course, courseOf, type Flight, measure } from '../domain/flight.ts';
 import type { Run } from '../domain/job.ts';
@@ -98,7 +98,7 @@ export const reassign: StepKind<Reassign> = {
 
   describe(step) {
     const courses = coursesOf(step);
-    const factor = (lists: Replicas[]) => list(uniq(lists.map(({ length }) => length)).sort((a, b) => a - b));
+    const factor = (lists: Replicas[]) => list(ascending(lists.map(({ length }) => length)));
     if (courses.some(({ from, to }) => from.length !== to.length)) {
       return `replicas ${factor(step.from)} → ${factor(step.to)}`;
     }
@@ -107,6 +107,8 @@ export const reassign: StepKind<Reassign> = {
   },
 
   needs: () => ({ moves: true }),
+  onlyPlaces: (step) => coursesOf(step).every(({ from, to }) => from.length === to.length),
+  receivers: (step) => coursesOf(step).flatMap(({ added }) => added),
 
   inverse(step, seen) {
     const from = replicasOf(seen, step.topic);
@@ -115,13 +117,13 @@ export const reassign: StepKind<Reassign> = {
 };
 
 function notReverted(kept: readonly Flight[]): string {
-  const partitions = partitionsNamed(kept.map(({ partition }) => partition));
+  const partitions = partitionsNamed(numbersOf(kept));
   return `${partitions}, not reverted because ${kept[0]?.refused ?? NO_SAFE_REVERT}`;
 }
 
 /** The first way in which the topic differs from what the plan, and our own writes, would explain. */
 function drift(step: Reassign, run: Run, seen: Seen): string | undefined {
-  const partitions = seen.topics.get(step.topic)?.partitions ?? [];
+  const partitions = partitionsIn(seen, step.topic);
   if (partitions.length !== step.from.length) {
     return `it has ${count(partitions.length, 'partition')} now, and the plan was made for ${step.from.length}`;
   }

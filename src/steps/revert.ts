@@ -1,3 +1,4 @@
+import { inSyncOn } from '../domain/cluster.ts';
 import { type Flight, leaderOf, measure } from '../domain/flight.ts';
 import { isLive, type Seen } from '../domain/seen.ts';
 import { minIsrOf } from './move-checks.ts';
@@ -18,7 +19,7 @@ export function canRevert(
   { topic, partition, from }: Pick<Flight, 'topic' | 'partition' | 'from'>,
   seen: Seen,
 ): boolean {
-  const inSync = (seen.topics.get(topic)?.partitions[partition]?.isr ?? []).filter((broker) => isLive(seen, broker));
+  const inSync = inSyncOn(seen, { topic, partition }).filter((broker) => isLive(seen, broker));
   const left = inSync.filter((broker) => from.includes(broker)).length;
   return left > 0 && left >= Math.min(inSync.length, from.length, minIsrOf(seen, topic));
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { partitionKey } from '../domain/cluster.ts';
+import { numbersOf, partitionKey } from '../domain/cluster.ts';
 import { type Evidence, readingsOf, whatIsUnknown } from '../domain/usage.ts';
 import { count } from '../domain/wording.ts';
 import { heldBy, type StepKind, send } from './step.ts';
@@ -54,11 +54,7 @@ export const setOffsets: StepKind<SetOffsets> = {
     }
     if (now < step.notBefore) return watching;
 
-    const unknown = whatIsUnknown(
-      turn,
-      topic,
-      due.map(({ partition }) => partition),
-    );
+    const unknown = whatIsUnknown(turn, topic, numbersOf(due));
     if (unknown !== undefined) return heldBy(unknown);
     const reason = whyOutOfRange({ topic, offsets: due }, turn);
     if (reason !== undefined) return { state: 'blocked', reason };
@@ -69,4 +65,5 @@ export const setOffsets: StepKind<SetOffsets> = {
   },
   describe: ({ group, offsets }) => `move ${group} on ${count(offsets.length, 'partition')}`,
   needs: () => ({ readers: true, logs: true }),
+  movesGroups: true,
 };

@@ -55,6 +55,15 @@ export type Verdict =
   /** A check that passed for the plan fails now. */
   | { state: 'blocked'; reason: string };
 
+type Needs = {
+  moves?: boolean;
+  readers?: boolean;
+  logs?: boolean;
+  settings?: readonly string[];
+  /** Where that topic's records of this age start. */
+  expiry?: { topic: string; ageMs: number };
+};
+
 /** A step is a state to reach. Its check compares that with Kafka, and so is also crash recovery and drift detection. */
 export type StepKind<Step> = {
   check(step: Step, run: Run, turn: Turn): Verdict;
@@ -69,8 +78,16 @@ export type StepKind<Step> = {
   destroys?(step: Step): boolean;
   /** What has happened since the plan that its approver would not have allowed. Asked all through the grace period. */
   objection?(step: Step, evidence: Evidence): string | undefined;
+  /** Whether it changes only where replicas and leaders sit, which is the cluster's business and not a topic's owners'. */
+  onlyPlaces?(step: Step): boolean;
+  /** The brokers that it gives a replica. */
+  receivers?(step: Step): readonly BrokerId[];
   /** What a pass must read for it, beyond layout and sizes. */
-  needs?(step: Step): { moves?: boolean; readers?: boolean; logs?: boolean; settings?: readonly string[] };
+  needs?(step: Step): Needs;
+  /** It overwrites groups' offsets, so the job's snapshot must hold them. */
+  movesGroups?: true;
+  /** It changes which partition a key belongs in, which a running shrink of the topic could not follow. */
+  repartitions?: true;
   verb?: 'create' | 'delete' | 'purge';
 };
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { partitionKey } from '../domain/cluster.ts';
+import { numbersOf, partitionKey } from '../domain/cluster.ts';
 import { whatIsUnknown } from '../domain/usage.ts';
 import { count } from '../domain/wording.ts';
 import { Erasure, newlyBehind, recordsIn } from './erasure.ts';
@@ -15,11 +15,7 @@ export const truncate: StepKind<Truncate> = {
     const logOf = (partition: number) => turn.logs?.get(partitionKey({ topic, partition }));
     const due = cuts.filter(({ partition, to }) => (logOf(partition)?.start ?? -1n) < BigInt(to));
     if (due.length === 0) return { state: 'done' };
-    const unknown = whatIsUnknown(
-      turn,
-      topic,
-      due.map(({ partition }) => partition),
-    );
+    const unknown = whatIsUnknown(turn, topic, numbersOf(due));
     if (unknown !== undefined) return heldBy(unknown);
 
     const shrunk = due.find(({ partition, to }) => (logOf(partition)?.stable ?? 0n) < BigInt(to));

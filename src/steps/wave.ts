@@ -1,5 +1,6 @@
 import type { BrokerId } from '../domain/cluster.ts';
 import { type Flight } from '../domain/flight.ts';
+import { raise } from '../domain/totals.ts';
 
 const WAVE_SECONDS = 60;
 const ASSUMED_RATE_UNTHROTTLED = 200_000_000;
@@ -30,10 +31,6 @@ export class Load {
   get heaviestBytes(): number {
     return Math.max(0, ...this.incoming.values(), ...this.outgoing.values());
   }
-}
-
-function raise(totals: Map<BrokerId, number>, broker: BrokerId, by: number): void {
-  totals.set(broker, (totals.get(broker) ?? 0) + by);
 }
 
 /** As many candidates as keep every broker within about a minute's copying. An idle broker takes one of any size. */

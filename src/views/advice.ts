@@ -1,9 +1,9 @@
 import { mean } from 'es-toolkit';
 import { type Action, line, type Part, type View } from '../domain/view.ts';
-import { count, duration, rate } from '../domain/wording.ts';
+import { count, duration, figure, rate } from '../domain/wording.ts';
 import { SAMPLE_MS, type Throughput } from '../operations/throughput.ts';
 import { dotted } from './common.ts';
-import { type Audience, buttonsFor, commandFor, figure, shortName, unreadLines } from './look.ts';
+import { type Audience, buttonsFor, commandFor, shortName, unreadLines } from './look.ts';
 
 /** Shrinking is a migration, so it is worth a word only at this many times what gives room. */
 const FAR_TOO_MANY = 4;

@@ -1,9 +1,9 @@
 import { sumBy, uniq } from 'es-toolkit';
 import { line, type View } from '../domain/view.ts';
-import { bytes, count, percent, rate } from '../domain/wording.ts';
+import { bytes, count, figure, percent, rate } from '../domain/wording.ts';
 import type { BrokerLoad } from '../operations/loads.ts';
 import { dotted } from './common.ts';
-import { type Audience, barsFor, commandFor, figure, shortName, tableOf, unreadLines } from './look.ts';
+import { type Audience, barsFor, commandFor, shortName, tableOf, unreadLines } from './look.ts';
 
 const MOST_IN_SLACK = 48;
 

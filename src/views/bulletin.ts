@@ -2,6 +2,7 @@ import { partition, sortBy } from 'es-toolkit';
 import { isOpen } from '../alerts/watch/bulletins.ts';
 import { leftThrottle } from '../alerts/watch/left-throttle.ts';
 import { showTime } from '../domain/time.ts';
+import { raise } from '../domain/totals.ts';
 import { type Action, line, type Part, type View } from '../domain/view.ts';
 import type { Bulletin, Entry, Snooze } from '../domain/watch.ts';
 import { count, list } from '../domain/wording.ts';
@@ -48,7 +49,7 @@ function lines(entries: readonly Entry[], prefix: (entry: Entry) => string, most
   const seen = new Map<string, number>();
   const ranked = entries.map((entry, index) => {
     const rank = seen.get(entry.rule) ?? 0;
-    seen.set(entry.rule, rank + 1);
+    raise(seen, entry.rule, 1);
     return { entry, index, rank };
   });
   const byRank = sortBy(ranked, ['rank']);

@@ -1,9 +1,9 @@
 import { groupBy, sortBy, uniq, uniqBy } from 'es-toolkit';
 import { line, type Part, type View } from '../domain/view.ts';
-import { count, list, named } from '../domain/wording.ts';
+import { count, figure, list, named } from '../domain/wording.ts';
 import type { Ailment } from '../operations/health/check.ts';
 import { dotted } from './common.ts';
-import { type Audience, buttonsFor, commandFor, figure, shortName, unreadLines } from './look.ts';
+import { type Audience, buttonsFor, commandFor, shortName, unreadLines } from './look.ts';
 
 const LEVELS = { critical: 'Critical', warning: 'Warning', notice: 'Notice' };
 const RANKS = Object.keys(LEVELS);

@@ -16,7 +16,7 @@ import { bytes, count, duration, list, percent, rate } from '../domain/wording.t
 import { dotted, heading, jobData, people, steering } from './common.ts';
 import { reportOf, retirement, stageLine } from './migration.ts';
 
-const BAR_WIDTH = 24;
+const GAUGE_WIDTH = 24;
 
 /** The card of a job that has been decided on. It is drawn from the job's record alone, whatever the plan's size. */
 export const jobCard = (job: Job): View => ({
@@ -60,7 +60,7 @@ export function progress(job: Job): Part[] {
   ];
 }
 
-const gauge = (job: Job) => line({ code: bar(shareDone(job), BAR_WIDTH) }, ` ${figures(job)}`);
+const gauge = (job: Job) => line({ code: bar(shareDone(job), GAUGE_WIDTH) }, ` ${figures(job)}`);
 
 const alertLines = ({ alerts }: Job) => alerts.map(({ message }) => line({ strong: 'Alert' }, ` ${message}`));
 

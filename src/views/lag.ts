@@ -1,19 +1,10 @@
-import { uniq } from 'es-toolkit';
+import { uniq, upperFirst } from 'es-toolkit';
+import { topicsIn } from '../domain/cluster.ts';
 import { DOUBTS, type Doubt, type GroupLag, gravityOf, isOutOfRange, type Place, totalLag } from '../domain/lag.ts';
 import { line, type Part, type View } from '../domain/view.ts';
-import { count } from '../domain/wording.ts';
+import { count, figure } from '../domain/wording.ts';
 import { dotted } from './common.ts';
-import {
-  type Audience,
-  barsFor,
-  commandFor,
-  figure,
-  groupWord,
-  shortName,
-  tableOf,
-  unreadLines,
-  worstFirst,
-} from './look.ts';
+import { type Audience, barsFor, commandFor, groupWord, shortName, tableOf, unreadLines, worstFirst } from './look.ts';
 
 const WORDS: Record<Doubt, string> = {
   'past-end': 'past the end',
@@ -55,7 +46,7 @@ export const groupData = ({ places, ...group }: GroupLag) => ({
   lag: places.some(({ lag }) => lag === undefined) ? null : totalLag(places),
   knownLag: totalLag(places),
   state: stateOf(places),
-  topics: uniq(places.map(({ topic }) => topic)),
+  topics: topicsIn(places),
 });
 
 export function groupTable(audience: Audience, groups: readonly GroupLag[], most?: number): Part[] {
@@ -112,7 +103,7 @@ export function lagDetail(audience: Audience, group: GroupLag): View {
     title: dotted(`Lag of ${shortName(group.group, 80)}`, audience.cluster),
     parts: [
       line(
-        { strong: data.state === 'behind' ? `${count(data.knownLag, 'record')} behind` : capital(data.state) },
+        { strong: data.state === 'behind' ? `${count(data.knownLag, 'record')} behind` : upperFirst(data.state) },
         ` · ${dotted(
           data.state !== 'behind' && data.knownLag > 0 && `lag ${lagText(places)}`,
           members > 0 ? count(members, 'member') : 'stopped',
@@ -137,5 +128,3 @@ export function lagDetail(audience: Audience, group: GroupLag): View {
     data: { cluster: audience.cluster, ...data, partitions: places },
   };
 }
-
-const capital = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);

@@ -1,9 +1,9 @@
 // What the answers to `describe`, `brokers`, `lag`, `health` and `advise` share.
-import { zip } from 'es-toolkit';
-import { type Action, bar, line, type Part, type Span } from '../domain/view.ts';
-import { sentence } from '../domain/wording.ts';
 
-const BAR_WIDTH = 10;
+import { zip } from 'es-toolkit';
+import { type Action, BAR_WIDTH, bar, line, type Part, type Span } from '../domain/view.ts';
+import { figure, sentence } from '../domain/wording.ts';
+
 const MOST_ROWS = { slack: 20, terminal: 100 };
 
 /** Who is looking, and at which cluster. `named` is whether they had to say which. */
@@ -20,12 +20,10 @@ export const buttonsFor = ({ cluster, terminal }: Audience, actions: readonly Ac
 /** A client can put anything in a group's id, and people paste these commands into a shell. */
 export const groupWord = (group: string): string => (/^\w[\w.:@/-]{0,200}$/.test(group) ? group : '<group>');
 
-export const figure = (amount: number | undefined): string => amount?.toLocaleString('en') ?? '?';
-
 /** Draws amounts as bars on one scale, on which only nothing looks like nothing. */
 export function barsFor(amounts: readonly number[]): (amount: number) => string {
   const largest = amounts.reduce((most, amount) => Math.max(most, amount), 0);
-  return (amount) => bar(amount > 0 ? Math.max(amount / largest, 1 / BAR_WIDTH) : 0, BAR_WIDTH);
+  return (amount) => bar(amount > 0 ? Math.max(amount / largest, 1 / BAR_WIDTH) : 0);
 }
 
 /** Keeps the middle out, since long names mostly differ at their ends. */

@@ -1,3 +1,4 @@
+import { partitionKey } from '../domain/cluster.ts';
 import type { Job } from '../domain/job.ts';
 import { alignTable, line, type Part, spanText, type View } from '../domain/view.ts';
 import { bytes, count, list } from '../domain/wording.ts';
@@ -41,7 +42,7 @@ export function reassignments({ tasks }: Plan): unknown {
     tasks
       .flatMap(reassignsOf)
       .flatMap(coursesOf)
-      .map(({ topic, partition, to }) => [`${topic}:${partition}`, { topic, partition, replicas: to }]),
+      .map(({ topic, partition, to }) => [partitionKey({ topic, partition }), { topic, partition, replicas: to }]),
   );
   return { version: 1, partitions: [...last.values()] };
 }

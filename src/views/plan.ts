@@ -1,6 +1,7 @@
-import { sortBy, sumBy } from 'es-toolkit';
+import { sortBy, sumBy, upperFirst } from 'es-toolkit';
 import { blockedSubjects } from '../domain/findings.ts';
 import type { Job } from '../domain/job.ts';
+import { namesOf } from '../domain/names.ts';
 import { ALL, type Pacing } from '../domain/pacing.ts';
 import { showTime } from '../domain/time.ts';
 import { type Action, bar, line, type Part, type View } from '../domain/view.ts';
@@ -12,7 +13,6 @@ import { findingLines } from './findings.ts';
 
 const MOST_BROKERS = 12;
 const MOST_ROWS = 20;
-const BAR_WIDTH = 10;
 
 export const decisionActions = (job: Job): Action[] => [
   job.confirm === undefined
@@ -117,12 +117,7 @@ function schedule({ tasks, pacing }: Plan, { startsAt, endsAt }: Estimate, now: 
   const { canary, batch, pauseMs, until, window, zone } = pacing;
   const later = tasks.length - canary;
   const batches = dotted(
-    canary > 0 &&
-      later > 0 &&
-      `Canary: ${list(
-        tasks.slice(0, canary).map(({ name }) => name),
-        3,
-      )}`,
+    canary > 0 && later > 0 && `Canary: ${list(namesOf(tasks.slice(0, canary)), 3)}`,
     later > batch && `${canary > 0 ? 'then batches' : 'Batches'} of ${batch}`,
     pauseMs > 0 && (later > batch || (canary > 0 && later > 0)) && `${duration(pauseMs)} between batches`,
   );
@@ -133,7 +128,7 @@ function schedule({ tasks, pacing }: Plan, { startsAt, endsAt }: Estimate, now: 
     until !== undefined &&
       `no new wave after ${showTime(until, zone)}${endsAt > until ? ', so it will probably not finish' : ''}`,
   );
-  return [batches, times].filter(Boolean).map((text) => line(text.replace(/^./, (first) => first.toUpperCase())));
+  return [batches, times].filter(Boolean).map((text) => line(upperFirst(text)));
 }
 
 function optionValue(option: string, pacing: Pacing): string {
@@ -154,7 +149,7 @@ export function brokerTable(brokers: Plan['brokers'], most = MOST_BROKERS): Part
   if (!measure) return [];
   const top = Math.max(...brokers.flatMap(({ before, after }) => [before[measure], after[measure]]));
   const cells = (amount: number) =>
-    `${bar(amount / top, BAR_WIDTH)} ${measure === 'bytes' ? bytes(amount) : count(amount, measure.slice(0, -1))}`;
+    `${bar(amount / top)} ${measure === 'bytes' ? bytes(amount) : count(amount, measure.slice(0, -1))}`;
   const changed = sortBy(brokers, [({ before, after }) => -Math.abs(after[measure] - before[measure])]);
   const rows = sortBy(changed.slice(0, most), ['id']).map(({ id, rack, before, after }) => [
     rack === undefined ? `${id}` : `${id} (${rack})`,

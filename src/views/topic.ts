@@ -1,14 +1,14 @@
-import { sumBy, uniq } from 'es-toolkit';
-import type { BrokerId, Replicas, Settings } from '../domain/cluster.ts';
+import { sumBy } from 'es-toolkit';
+import { ascending, type BrokerId, type Replicas, type Settings } from '../domain/cluster.ts';
 import type { GroupLag } from '../domain/lag.ts';
 import { without } from '../domain/seen.ts';
 import { hasPolicy, limitOf, showValue } from '../domain/settings.ts';
 import { showTime } from '../domain/time.ts';
 import { line, type Part, type View } from '../domain/view.ts';
-import { bytes, count, duration, list, named, replicaList } from '../domain/wording.ts';
+import { bytes, count, duration, figure, list, named, replicaList } from '../domain/wording.ts';
 import { dotted } from './common.ts';
 import { groupData, groupTable } from './lag.ts';
-import { type Audience, barsFor, commandFor, figure, shortName, tableOf, unreadLines } from './look.ts';
+import { type Audience, barsFor, commandFor, shortName, tableOf, unreadLines } from './look.ts';
 
 const MOST_GROUPS_IN_SLACK = 10;
 
@@ -70,7 +70,7 @@ export function topicCard(audience: Audience, topic: TopicFacts): View {
 }
 
 function shape(partitions: readonly PartitionFacts[]): string {
-  const factors = uniq(partitions.map(({ replicas }) => replicas.length)).sort((a, b) => a - b);
+  const factors = ascending(partitions.map(({ replicas }) => replicas.length));
   const silent = partitions.some(({ records }) => records === undefined);
   const unmeasured = partitions.some((each) => each.bytes === null);
   const total = (amount: (partition: PartitionFacts) => number | null | undefined) =>

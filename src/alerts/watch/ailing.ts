@@ -1,5 +1,4 @@
-import { uniq } from 'es-toolkit';
-import type { Layout, Partition, Topic } from '../../domain/cluster.ts';
+import { ascending, type Layout, type Partition, type Topic } from '../../domain/cluster.ts';
 import { without } from '../../domain/seen.ts';
 import type { Found } from './rule.ts';
 
@@ -19,9 +18,9 @@ export const numbered = ({ partitions }: Topic): Ailing[] =>
   partitions.map((state, partition) => ({ ...state, partition }));
 
 export const absentFrom = (partitions: readonly Ailing[]): number[] =>
-  uniq(
+  ascending(
     partitions.flatMap(({ leader, replicas, isr }) => (leader === undefined ? replicas : without(replicas, isr))),
-  ).sort((a, b) => a - b);
+  );
 
 /** What one broker's absence explains may be a rolling restart, so it must last, and with the same broker. */
 export const patienceWith = (partitions: readonly Ailing[]): Pick<Found, 'afterMs' | 'causes'> => ({

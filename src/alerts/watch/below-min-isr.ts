@@ -1,4 +1,4 @@
-import { partitionKey } from '../../domain/cluster.ts';
+import { numbersOf, partitionKey, partitionsIn } from '../../domain/cluster.ts';
 import { resourceKey, topicResource, without } from '../../domain/seen.ts';
 import { agree, named, partitionsNamed } from '../../domain/wording.ts';
 import { minIsrIn } from '../../steps/move-checks.ts';
@@ -10,7 +10,7 @@ const settingsIn = ({ settings }: Scene, topic: string) => settings.get(resource
 export const belowMinIsr = {
   name: 'below-min-isr',
   sees(scene, { subject }) {
-    const partitions = scene.topics.get(subject)?.partitions ?? [];
+    const partitions = partitionsIn(scene, subject);
     if (partitions.every(({ replicas, isr }) => isr.length === replicas.length)) return true;
     return scene.moves !== undefined && settingsIn(scene, subject)?.ok === true;
   },
@@ -28,7 +28,7 @@ export const belowMinIsr = {
         })
         .filter(({ leader, replicas, isr }) => leader !== undefined && isr.length < Math.min(least, replicas.length));
       if (short.length === 0) return [];
-      const where = partitionsNamed(short.map(({ partition }) => partition));
+      const where = partitionsNamed(numbersOf(short));
       const text = `${name}: ${where} ${agree(short, 'is', 'are')} below min.insync.replicas=${least} without ${named('broker', absentFrom(short))}, so writes with acks=all fail.`;
       return { subject: name, topic: name, text, ...patienceWith(short) };
     });

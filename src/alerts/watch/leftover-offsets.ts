@@ -1,3 +1,4 @@
+import { numbersOf } from '../../domain/cluster.ts';
 import { readingKey } from '../../domain/watch.ts';
 import { partitionsNamed } from '../../domain/wording.ts';
 import { committedByTopic } from './readings.ts';
@@ -10,7 +11,7 @@ export const leftoverOffsets: WatchRule = {
     committedByTopic(readers).flatMap(({ group, topic, offsets }) => {
       const job = topics.get(topic)?.deletedBy;
       if (job === undefined) return [];
-      const where = partitionsNamed(offsets.map(({ partition }) => partition));
+      const where = partitionsNamed(numbersOf(offsets));
       const text = `${groupName(group)} still has an offset for ${where} of ${topic}, which job ${job} deleted. It would skip records in a new topic of that name.`;
       return { subject: readingKey({ group, topic }), topic, text, afterMs: CONFIRM_MS };
     }),

@@ -1,10 +1,11 @@
 // What is wrong now.
+
 import { sumBy, uniq } from 'es-toolkit';
 import { belowMinIsr } from '../../alerts/watch/below-min-isr.ts';
 import { leftThrottle } from '../../alerts/watch/left-throttle.ts';
 import { offline } from '../../alerts/watch/offline.ts';
 import { beforeStart, pastEnd } from '../../alerts/watch/out-of-range.ts';
-import { partitionKey } from '../../domain/cluster.ts';
+import { numbersOf, partitionKey, topicsIn } from '../../domain/cluster.ts';
 import { present } from '../../domain/errors.ts';
 import { flightsOf } from '../../domain/job.ts';
 import { isOutOfRange, lagOfGroup } from '../../domain/lag.ts';
@@ -94,7 +95,7 @@ export const offsetsOutOfRange: Check = ({ scene }) => {
     rule.find(scene).map(({ subject, topic = '', text }) => {
       const reader = present(readers.get(subject.slice(topic.length + 1)));
       const wrong = lagOfGroup(reader, scene, scene.bounds, [topic]).places.filter(isOutOfRange);
-      const only = ranges(wrong.map(({ partition }) => partition)).join();
+      const only = ranges(numbersOf(wrong)).join();
       return {
         level: 'warning',
         code: rule.name,
@@ -111,7 +112,7 @@ export const strayMoves: Check = ({ scene, seen, jobs }) => {
   const owned = new Set(jobs?.flatMap(flightsOf).map(partitionKey));
   const moves = scene.moves?.filter((move) => !owned.has(partitionKey(move))) ?? [];
   if (moves.length === 0) return [];
-  const topics = uniq(moves.map(({ topic }) => topic));
+  const topics = topicsIn(moves);
   const dead = uniq(moves.flatMap(({ adding }) => adding)).filter((id) => !isLive(seen, id));
   const owner = jobs ? 'No job owns that.' : 'Without Redis, Steward cannot tell whether a job owns that.';
   const waiting = dead.length > 0 ? ` It waits for ${named('broker', dead)}.` : '';

@@ -1,7 +1,7 @@
 import { sumBy, uniq } from 'es-toolkit';
 import { leftThrottle } from '../../alerts/watch/left-throttle.ts';
 import type { Scene } from '../../alerts/watch/rule.ts';
-import { Refusal, Unreachable } from '../../domain/errors.ts';
+import { isExpected } from '../../domain/errors.ts';
 import { flightsOf } from '../../domain/job.ts';
 import { list, sentence } from '../../domain/wording.ts';
 import { healthCard } from '../../views/health.ts';
@@ -78,7 +78,7 @@ async function readBooks(scene: Scene, { history }: Looking) {
     const [jobs, ledger] = await Promise.all([past.unfinished(), past.ledger(scene.clusterId)]);
     return { jobs: jobs.filter(({ clusterId }) => clusterId === scene.clusterId), ledger };
   } catch (error) {
-    if (error instanceof Unreachable || error instanceof Refusal) return undefined;
+    if (isExpected(error)) return undefined;
     throw error;
   }
 }

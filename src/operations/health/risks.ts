@@ -1,6 +1,6 @@
 // What works now, and would not after the next failure or growth. Each asks the planner whether its fix would help.
-import { groupBy, maxBy, minBy, partition, uniq } from 'es-toolkit';
-import type { Replicas } from '../../domain/cluster.ts';
+import { groupBy, maxBy, minBy, partition, upperFirst } from 'es-toolkit';
+import { type Replicas, topicsIn } from '../../domain/cluster.ts';
 import { present } from '../../domain/errors.ts';
 import { byName } from '../../domain/names.ts';
 import { isProtected } from '../../domain/policy.ts';
@@ -50,11 +50,11 @@ export const thinReplication: Check = ({ scene, survey }) => {
 export const rackSpread: Check = ({ seen, judged: { shortOfRacks } }) => {
   const [mixed] = checkRacks(seen, ['']);
   if (mixed) {
-    const text = mixed.message.replace(/^b/, 'B');
+    const text = upperFirst(mixed.message);
     return [{ level: 'warning', code: 'racks', text, advice: 'Then check', command: 'brokers' }];
   }
   if (shortOfRacks.length === 0) return [];
-  const topics = uniq(shortOfRacks.map(({ topic }) => topic)).sort(byName);
+  const topics = topicsIn(shortOfRacks).sort(byName);
   return [
     {
       level: 'warning',

@@ -61,6 +61,7 @@ export const migrate: StepKind<Migrate> = {
   },
   describe: ({ target }) => `migrate to ${target.topic}`,
   needs: ({ heldBack }) => ({ readers: true, logs: true, settings: Object.keys(heldBack) }),
+  repartitions: true,
   irreversible: () => 'Once producers have moved, the only way back is another migration.',
 };
 
