@@ -6,9 +6,9 @@ import { hasEnded, type Job } from '../domain/job.ts';
 import { line, type View } from '../domain/view.ts';
 import type { History } from '../operations/command.ts';
 import { alertActions } from '../views/alert.ts';
+import { eventLines } from '../views/event-lines.ts';
 import { progress } from '../views/job.ts';
 import { checklist, hasChecklist } from '../views/migration.ts';
-import { eventLines } from '../views/thread.ts';
 import { print, renderParts } from './render.ts';
 
 const POLL_MS = 50;

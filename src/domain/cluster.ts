@@ -71,3 +71,8 @@ export const partitionsIn = ({ topics }: Layout, topic: string): readonly Partit
 
 export const inSyncOn = (layout: Layout, { topic, partition }: TopicPartition): Replicas =>
   partitionsIn(layout, topic)[partition]?.isr ?? [];
+
+export const ailingTopics = ({ topics }: Layout): Topic[] =>
+  [...topics.values()].filter(({ partitions }) =>
+    partitions.some(({ leader, replicas, isr }) => leader === undefined || isr.length < replicas.length),
+  );

@@ -220,3 +220,6 @@ export const copiedBytes = (job: Job): number => job.work.copiedBytes + sumBy(ru
 export const finishedTasks = ({ tally }: Job): number => sum(Object.values(tally));
 
 export const withWork = (job: Job, changed: Partial<Work>): Job => ({ ...job, work: { ...job.work, ...changed } });
+
+export const answeredAt = (job: Job, key: string): number | undefined =>
+  job.alerts.find((alert) => alert.key === key)?.answeredAt;

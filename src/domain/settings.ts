@@ -7,11 +7,8 @@ export type Values = Readonly<Record<string, string | null>>;
 /** Kafka reads `Compact, delete` and `0.50`, and gives them back tidied. */
 function canonical(value: string): string {
   const tidied = value.toLowerCase().replace(/\s/g, '');
-  return /^[+-]?\d+$/.test(tidied)
-    ? String(BigInt(tidied))
-    : tidied && !Number.isNaN(Number(tidied))
-      ? String(Number(tidied))
-      : tidied;
+  if (/^[+-]?\d+$/.test(tidied)) return String(BigInt(tidied));
+  return tidied && !Number.isNaN(Number(tidied)) ? String(Number(tidied)) : tidied;
 }
 
 export const sameValue = (a: string | null | undefined, b: string | null | undefined): boolean =>

@@ -1,22 +1,18 @@
 import { isEqual, partition, sumBy, uniq } from 'es-toolkit';
-import { deadKey } from '../alerts/dead-broker.ts';
-import type { BrokerId } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
 import type { JobEvent } from '../domain/events.ts';
 import type { Flight } from '../domain/flight.ts';
-import { finishedTasks, type Job, type Run, withWork } from '../domain/job.ts';
+import { answeredAt, type Job, type Run, withWork } from '../domain/job.ts';
 import { isLive, type Seen } from '../domain/seen.ts';
 import { apply, type Change } from '../domain/transition.ts';
 import { agree, count, duration, list, named } from '../domain/wording.ts';
-import { deadDependencies } from '../steps/move-checks.ts';
-import { copyBytesOf, type Task } from '../steps/plan.ts';
 import type { Turn, Write } from '../steps/step.ts';
 import { Load } from '../steps/wave.ts';
+import { blamed, isPastGrace, noteDown } from './down.ts';
 import { type InHand, isPastUntil, mayBegin, topicsOf } from './hand.ts';
-import { type Advanced, advanceRun, fail, stop } from './run.ts';
+import { recordRun } from './record-run.ts';
+import { advanceRun, fail, stop } from './run.ts';
 import type { Sight } from './sight.ts';
-
-const FAILURES_THAT_PAUSE = 3;
 
 /** What other jobs leave to this one. */
 export type Leeway = { claimed: (topic: string) => boolean; mayCopy: boolean };
@@ -33,18 +29,8 @@ export function advanceRuns(
   const job = withHealth(hand.job, sight, now);
   const { work, pacing } = job;
   const load = Load.of(work.runs.flatMap(({ flights }) => flights));
-  const answered = (key: string) => answeredAt(job, key) !== undefined;
-  const shared = {
-    ...sight,
-    now,
-    pacing,
-    throttle: job.throttle,
-    load,
-    answered,
-    paused: job.state === 'paused',
-    copying: hand.copying,
-    sick: newlySick(job, sight),
-  };
+
+  const shared = { ...sight, ...turnOf(job, sight), now, load, copying: hand.copying };
   let change: Change = { job: withWork(job, { runs: [] }), events: [] };
   const writes: RunWrite[] = [];
   const abandoned: Flight[] = [];
@@ -66,40 +52,26 @@ export function advanceRuns(
     slots -= Number(flights.length > 0);
     for (const flight of flights) load.add(flight);
     writes.push(...advanced.writes.map((made) => ({ job: job.id, task: run.task, write: made })));
-    change = record(apply(change, ...newsOf(run, advanced.run, now)), advanced, task, now);
+    change = recordRun(apply(change, ...newsOf(run, advanced.run, now)), advanced, task, now);
   }
   return { ...withReturned(change, sight.seen, now), writes, abandoned };
 }
 
-const answeredAt = (job: Job, key: string) => job.alerts.find((alert) => alert.key === key)?.answeredAt;
-
-const blamed = (run: Run, seen: Seen): BrokerId[] => [
-  ...(run.held?.brokers ?? []),
-  ...deadDependencies(run.flights, seen),
-];
+/** What every task of a job is told alike. */
+const turnOf = (job: Job, sight: Sight) => ({
+  pacing: job.pacing,
+  throttle: job.throttle,
+  paused: job.state === 'paused',
+  sick: newlySick(job, sight),
+  answered: (key: string) => answeredAt(job, key) !== undefined,
+});
 
 /** Notes since when each broker that matters has been down, and what ill health is no longer news. */
 function withHealth(job: Job, { seen, health }: Sight, now: number): Job {
-  const noted = noteDown(
-    job,
-    job.work.runs.flatMap((run) => blamed(run, seen)),
-    seen,
-    now,
-  );
+  const brokers = job.work.runs.flatMap((run) => blamed(run, seen));
+  const noted = noteDown(job, brokers, seen, now);
   const excused = health && answeredAt(job, 'sick') !== undefined;
   return excused ? withWork(noted, { knownSick: health.sick }) : noted;
-}
-
-export function noteDown(job: Job, brokers: readonly BrokerId[], seen: Seen, now: number): Job {
-  const { downSince } = job.work;
-  const down = uniq([...Object.keys(downSince).map(Number), ...brokers]).filter((broker) => !isLive(seen, broker));
-  return withWork(job, { downSince: Object.fromEntries(down.map((id) => [id, downSince[id] ?? now])) });
-}
-
-/** "Keep waiting" starts the grace again. */
-export function isPastGrace(job: Job, broker: BrokerId, now: number): boolean {
-  const since = Math.max(job.work.downSince[broker] ?? Infinity, answeredAt(job, deadKey(broker)) ?? 0);
-  return now - since >= job.pacing.brokerGraceMs;
 }
 
 function newlySick({ work }: Job, { health }: Sight): string | undefined {
@@ -107,11 +79,8 @@ function newlySick({ work }: Job, { health }: Sight): string | undefined {
   const worse = Object.entries(health?.sick ?? {}).filter(([topic, sick]) => sick > (known.get(topic) ?? 0));
   if (worse.length === 0) return undefined;
   const partitions = sumBy(worse, ([topic, sick]) => sick - (known.get(topic) ?? 0));
-  const topics = list(
-    worse.map(([topic]) => topic),
-    4,
-  );
-  return `${count(partitions, 'partition')} of ${topics} went offline or below min.insync.replicas`;
+  const topics = worse.map(([topic]) => topic);
+  return `${count(partitions, 'partition')} of ${list(topics, 4)} went offline or below min.insync.replicas`;
 }
 
 /** Whatever people, the clock or a dead broker have decided for this task. */
@@ -134,39 +103,6 @@ function withOrders(run: Run, job: Job, seen: Seen, now: number): Run {
 function newsOf({ report: before }: Run, { report }: Run, at: number): JobEvent[] {
   const news = report?.stage !== before?.stage;
   return report && (news || !isEqual(report.groups, before?.groups)) ? [{ type: 'reported', at, report, news }] : [];
-}
-
-function record(change: Change, { run, ending }: Advanced, planned: Task, now: number): Change {
-  const { job } = change;
-  const { work } = job;
-  const update = (changed: Partial<Job['work']>) => ({ ...change, job: withWork(job, changed) });
-  if (!ending) return update({ runs: [...work.runs, run].sort((a, b) => a.task - b.task) });
-
-  const { task, name, stepsStarted } = run;
-  const { as, detail } = ending;
-  // The last batch has no gate.
-  const gated = work.batch && as !== 'done' && work.batch.end < job.totals.tasks ? work.batch : undefined;
-  const batch = gated ? { ...gated, leftOut: [...gated.leftOut, task] } : work.batch;
-  if (as === 'aside') {
-    const aside = [...work.aside, { ...run, stopping: undefined, sent: undefined, awaits: undefined }];
-    return apply(update({ batch, aside }), { type: 'setAside', at: now, name, reason: detail ?? '' });
-  }
-  const closed = update({
-    batch,
-    copiedBytes: work.copiedBytes + run.copiedBytes,
-    plannedBytes: work.plannedBytes + copyBytesOf(planned),
-  });
-  // A task that was only waiting its turn is no different from those that were never reached.
-  if (as === 'cancelled' && stepsStarted === 0 && !run.sent) return closed;
-  const finished = apply(closed, { type: 'finished', at: now, task, name, outcome: as, detail, stepsStarted });
-  return as === 'failed' ? apply(finished, ...pauseAfterFailure(finished.job, name, now)) : finished;
-}
-
-function pauseAfterFailure(job: Job, name: string, at: number): JobEvent[] {
-  if (job.state !== 'running' || finishedTasks(job) === job.totals.tasks) return [];
-  if (job.work.batch?.canary) return [{ type: 'paused', at, reason: `the canary, ${name}, failed` }];
-  const reason = `${FAILURES_THAT_PAUSE} topics failed in a row`;
-  return job.failuresInRow >= FAILURES_THAT_PAUSE ? [{ type: 'paused', at, reason }] : [];
 }
 
 /** Takes back in hand what was set aside, once its brokers have returned or there is an order for it. */

@@ -4,7 +4,7 @@ import { waive } from '../domain/findings.ts';
 import { copiedBytes, type Job, type Work, withWork } from '../domain/job.ts';
 import { isLive, type Seen, without } from '../domain/seen.ts';
 import { apply, type Change } from '../domain/transition.ts';
-import { isPastGrace, noteDown } from './advance.ts';
+import { isPastGrace, noteDown } from './down.ts';
 import { batchTasks, type InHand, isBatchOver, isPastUntil, topicsOf } from './hand.ts';
 import type { Sight } from './sight.ts';
 
@@ -23,12 +23,8 @@ export function tendBatch(hand: InHand, change: Change, sight: Sight, now: numbe
   const topics = difference(last ? [] : batchTasks(change.job), leftOut)
     .flatMap((task) => topicsOf(hand, task))
     .filter((topic) => !change.job.skips.includes(topic));
-  const job = noteDown(
-    change.job,
-    topics.flatMap((topic) => laggards(topic, sight.seen)),
-    sight.seen,
-    now,
-  );
+  const behind = topics.flatMap((topic) => laggards(topic, sight.seen));
+  const job = noteDown(change.job, behind, sight.seen, now);
   const outOfSync = topics.filter((topic) =>
     laggards(topic, sight.seen).some((broker) => isAwaited(job, topic, broker, sight.seen, now)),
   );

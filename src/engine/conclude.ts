@@ -53,8 +53,6 @@ function whyNotSafe({ id, vacates }: Job, { topics, unchecked }: Vacancy, jobs: 
     (other) => other.id !== id && other.totals.receivers.some((broker) => vacates?.brokers.includes(broker)),
   );
   if (fillers.length === 0) return undefined;
-  return `empty now, but ${named(
-    'job',
-    fillers.map((other) => other.id),
-  )} may put replicas there. Cancel that before switching off`;
+  const ids = fillers.map((other) => other.id);
+  return `empty now, but ${named('job', ids)} may put replicas there. Cancel that before switching off`;
 }

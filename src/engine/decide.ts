@@ -114,19 +114,13 @@ function withAlerts({ job, events }: Change, seen: Seen, troubles: Troubles, now
 
 function withProgress(job: Job, seen: Seen, tampered: boolean, now: number): Job {
   const { work } = job;
-  return {
-    ...job,
-    work: {
-      ...work,
-      // Time spent waiting says nothing about the rate of copying.
-      samples:
-        work.waiting || job.state !== 'running'
-          ? []
-          : withSample(work.samples, { at: now, copiedBytes: copiedBytes(job) }),
-      paces: updatePaces(work.paces, flightsOf(job), seen, now),
-      tamperedAt: tampered ? now : work.tamperedAt,
-    },
-  };
+  // Time spent waiting says nothing about the rate of copying.
+  const idle = work.waiting || job.state !== 'running';
+  return withWork(job, {
+    samples: idle ? [] : withSample(work.samples, { at: now, copiedBytes: copiedBytes(job) }),
+    paces: updatePaces(work.paces, flightsOf(job), seen, now),
+    tamperedAt: tampered ? now : work.tamperedAt,
+  });
 }
 
 /** The newest, and two older ones that take turns, so that the rate is judged over one to two spans. */

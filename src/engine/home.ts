@@ -14,12 +14,9 @@ const PATIENCE_MS = 1500;
 /** What one person should know of, across every cluster. It reads Redis, and not the clusters. */
 export async function home(deps: Planning & { directory?: Directory }, actor: Actor): Promise<View[]> {
   const store = await deps.store();
+  const policies = deps.clusters.map(({ policy }) => policy);
   const [person, jobs, clusters] = await Promise.all([
-    identify(
-      deps.directory,
-      deps.clusters.map(({ policy }) => policy),
-      actor,
-    ),
+    identify(deps.directory, policies, actor),
     store.unfinished(),
     Promise.all(
       deps.clusters.map(async (cluster) => {

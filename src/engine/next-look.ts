@@ -42,8 +42,8 @@ function forRun(job: Job, run: Run, now: number): number {
   if (run.forwarding) return soonAfter(sent?.at ?? 0, now);
   if (stopping) return soonAfter(sent?.at ?? stopping.at, now);
   const [first] = flights;
-  if (!first)
-    return sent ? soonAfter(sent.at, now) : job.work.runs.some((other) => other.flights.length > 0) ? Infinity : 1000;
+  if (!first && sent) return soonAfter(sent.at, now);
+  if (!first) return job.work.runs.some((other) => other.flights.length > 0) ? Infinity : 1000;
   if (!flights.every(({ listed }) => listed)) return soonAfter(sent?.at ?? first.sample.at, now);
   return clamp(copyMs(job, run) / 4, 1000, SLOW_LOOK_MS);
 }

@@ -1,15 +1,16 @@
 import { createHash } from 'node:crypto';
-import { omit, takeWhile } from 'es-toolkit';
-import { present, Refusal, Unreachable } from '../domain/errors.ts';
+import { takeWhile } from 'es-toolkit';
+import { present, Unreachable } from '../domain/errors.ts';
 import type { JobEvent } from '../domain/events.ts';
 import { awaitsApproval, type Job } from '../domain/job.ts';
 import type { View } from '../domain/view.ts';
 import { bulletinView } from '../views/bulletin.ts';
 import { jobCard } from '../views/job.ts';
-import { isProgressNews, type Post, uploadFailed } from '../views/thread.ts';
+import { isProgressNews } from '../views/thread.ts';
 import { postSubmitted } from './card.ts';
 import type { Chat, Delivery, Feed, Log, Store } from './ports.ts';
 import { jobPosts, watchPosts } from './posts.ts';
+import { send, skipIfRefused } from './send.ts';
 
 /** Slack allows about 50 edits a minute, for all jobs together. */
 const REDRAW_MS = { young: 2000, old: 10_000 };
@@ -131,40 +132,4 @@ async function redraw(
   await chat.update(present(job.thread), view).catch((error: unknown) => skipIfRefused(log, error, job.id));
   await save({ card: { digest, state, at: now() } });
   return true;
-}
-
-async function send(
-  deps: Notifying,
-  place: { channel: string; ts?: string },
-  post: Post,
-  messages: Delivery['messages'],
-): Promise<Delivery['messages']> {
-  const { chat, log } = deps;
-  try {
-    if ('file' in post) await chat.upload({ channel: place.channel, ts: present(place.ts) }, post.file);
-    else if ('keeps' in post) {
-      const ts = messages[post.keeps];
-      if (ts === undefined) return { ...messages, [post.keeps]: await chat.post(place, post.view) };
-      await chat.update({ channel: place.channel, ts }, post.view);
-    } else if ('replaces' in post) {
-      const ts = messages[post.replaces];
-      if (ts !== undefined) await chat.update({ channel: place.channel, ts }, post.view);
-      return omit(messages, [post.replaces]);
-    } else {
-      const ts = await chat.post(place, post.view, post.broadcast);
-      return post.key === undefined ? messages : { ...messages, [post.key]: ts };
-    }
-  } catch (error) {
-    // Files go to another host, whose trouble must not hold up alerts. If Slack itself is away, this fails too.
-    const limited = error instanceof Unreachable && error.retryAfterMs !== undefined;
-    if ('file' in post && !limited) return send(deps, place, { view: uploadFailed(post, error as Error) }, messages);
-    skipIfRefused(log, error);
-  }
-  return messages;
-}
-
-/** What Slack will never take must not hold up everything after it. */
-function skipIfRefused(log: Log, error: unknown, job?: number): void {
-  if (!(error instanceof Refusal)) throw error;
-  log.error({ job, err: error }, 'Slack refused a message');
 }

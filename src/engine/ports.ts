@@ -91,7 +91,7 @@ export type WatchStore = Alerts & {
 /** A terminal's audit lines wait here for `serve`, whose log is the one that is kept. */
 export type AuditRelay = { leaveAudit(lines: readonly AuditLine[]): Promise<void>; takeAudit(): Promise<AuditLine[]> };
 
-export type Store = History & LaneStore & WatchStore & JobStore & AuditRelay;
+export type Store = History & LaneStore & WatchStore & JobStore & Presence & FeedStore & AuditRelay;
 
 /** Each save is atomic. It needs every job to be at the version that it was loaded with, and raises that by one. */
 type JobStore = {
@@ -114,12 +114,16 @@ type JobStore = {
   watch(clusterId: string): Promise<Watch | undefined>;
   /** Removes any cluster's jobs that ended over `keepMs` ago, and this one's old notes. Returns how many jobs went. */
   prune(what: { clusterId: string; now: number; keepMs: number }, stop?: AbortSignal): Promise<number>;
+};
 
+export type Presence = {
   /** Says that something is alive, for a few seconds. */
   announce(name: string): Promise<unknown>;
   withdraw(name: string): Promise<unknown>;
   isAlive(name: string): Promise<boolean>;
+};
 
+export type FeedStore = {
   /** Each save marks its feed anew, and `markSent` clears only the mark that it is given. */
   unsent(): Promise<{ feed: Feed; mark: string }[]>;
   markSent(feed: Feed, mark: string): Promise<void>;

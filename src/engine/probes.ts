@@ -1,4 +1,4 @@
-import { uniq } from 'es-toolkit';
+import { compact, uniq } from 'es-toolkit';
 import { brokerIds, type Right } from '../domain/cluster.ts';
 import { doubt, fault, ok, type Probe } from '../domain/diagnosis.ts';
 import { Unreachable } from '../domain/errors.ts';
@@ -77,25 +77,20 @@ async function probeCalls(kafka: KafkaReader, brokers: readonly number[]) {
     : [];
   const silent = failures.filter(({ code }) => code === 'UNREACHABLE');
   const noSizes = disks.ok ? failures.find(({ code }) => code !== 'UNREACHABLE') : disks.failure;
-  return [
-    ...silent.slice(0, 1).map(({ message }) =>
+  const ids = silent.map(({ id }) => id);
+  return compact([
+    silent[0] &&
       fault(
-        `Could not reach ${named(
-          'broker',
-          silent.map(({ id }) => id),
-        )}: ${message}. Steward needs every broker's advertised address.`,
+        `Could not reach ${named('broker', ids)}: ${silent[0].message}. Steward needs every broker's advertised address.`,
       ),
-    ),
-    ...(moves.ok ? [] : [doubt(`Replicas cannot be moved here: ${moves.failure.message}`)]),
-    ...(noSizes ? [doubt(`Sizes and free space are unknown here: ${noSizes.message}`)] : []),
-    ...(groups.ok || silent.length > 0
-      ? []
-      : [
-          doubt(
-            `Groups cannot be read, so nothing can be deleted: ${groups.failure.message}. Grant Describe on all groups.`,
-          ),
-        ]),
-  ];
+    !moves.ok && doubt(`Replicas cannot be moved here: ${moves.failure.message}`),
+    noSizes && doubt(`Sizes and free space are unknown here: ${noSizes.message}`),
+    !groups.ok &&
+      silent.length === 0 &&
+      doubt(
+        `Groups cannot be read, so nothing can be deleted: ${groups.failure.message}. Grant Describe on all groups.`,
+      ),
+  ]);
 }
 
 function checkRoles(policy: Policy) {

@@ -43,59 +43,11 @@ export function createService(deps: Serving) {
     return job;
   }
 
-  async function steer(command: Steer, args: Request['args'], { actor }: Asker): Promise<Reply> {
-    const { job, event } = await steerJob(deps, command, args, actor);
-    deps.onChange?.(job);
-    return { kind: 'steered', view: receipt(job, event), job, event, command };
-  }
-
-  async function tend(command: Tend, args: Request['args'], { actor, channel }: Asker): Promise<Reply> {
-    const cluster = chooseCluster(clusters, args.cluster as string | undefined, channel);
-    const [clusterId, alerts] = await Promise.all([cluster.id(), deps.store()]);
-    const person = await identify(deps.directory, [cluster.policy], actor);
-    const view = await command.act(args, { actor, person, now: now(), policy: cluster.policy, clusterId, alerts });
-    log.info({ actor, cluster: cluster.policy.name, ...args }, command.name);
-    return { kind: 'report', view };
-  }
-
-  async function answer(words: string, asker: Asker): Promise<Reply> {
-    const { actor } = asker;
-    admit(asker);
-    const { command, args } = parse(words, COMMANDS);
-    if (!commandsFor(actor).includes(command))
-      throw new Refusal(`${command.name} works only in a terminal: steward ${command.name}.`);
-
-    if (command.type === 'steer' || command.type === 'tend') {
-      if (asker.dryRun) throw new Refusal(`${command.name} has no dry run.`);
-      return command.type === 'steer' ? steer(command, args, asker) : tend(command, args, asker);
-    }
-    if (command.type === 'look') {
-      const elsewhere = 'cluster' in command.fields && deps.report;
-      return { kind: 'report', view: await (elsewhere ? elsewhere(words, asker) : report(deps, words, asker)) };
-    }
-    const known = {
-      ...asker,
-      person: await identify(
-        deps.directory,
-        clusters.map(({ policy }) => policy),
-        actor,
-      ),
-    };
-    const proposal = await (deps.propose ? deps.propose(words, known) : propose(deps, words, known));
-    return proposal ? { kind: 'plan', ...proposal } : { kind: 'duplicate' };
-  }
-
-  /** For the audit line of a refusal. A terminal's look must not need Redis for it. */
-  async function jobNamedIn(words: string): Promise<Job | undefined> {
-    const { command, args } = parse(words, COMMANDS);
-    return command.type === 'steer' ? (await deps.store()).job(args.job as number) : undefined;
-  }
-
   return {
     async ask(words: string, asker: Asker): Promise<Reply> {
       const audit = (result: Parameters<typeof auditLines>[3]) => deps.audit?.(auditLines(words, asker, now(), result));
-      const reply = await answer(words, asker).catch(async (error: unknown) => {
-        await audit({ error, job: await jobNamedIn(words).catch(() => undefined) });
+      const reply = await answer(deps, words, asker).catch(async (error: unknown) => {
+        await audit({ error, job: await jobNamedIn(deps, words).catch(() => undefined) });
         throw error;
       });
       await audit({ reply });
@@ -104,13 +56,8 @@ export function createService(deps: Serving) {
 
     /** Hands a terminal's draft to `serve`, to be approved in Slack. Nothing, where the terminal may approve it. */
     async submit(job: Job): Promise<Job | undefined> {
-      const {
-        terminalApproves,
-        changeChannels = [],
-        channels,
-        alertChannel,
-        name,
-      } = (await clusterOf(clusters, job)).policy;
+      const { policy } = await clusterOf(clusters, job);
+      const { terminalApproves, changeChannels = [], channels, alertChannel, name } = policy;
       if (terminalApproves) return undefined;
       const channel = changeChannels[0] ?? channels[0] ?? alertChannel;
       if (channel === undefined)
@@ -129,4 +76,47 @@ export function createService(deps: Serving) {
 
     discard: (id: number, reason: string): Promise<Job> => record(id, () => ({ type: 'cancelled', at: now(), reason })),
   };
+}
+
+async function answer(deps: Serving, words: string, asker: Asker): Promise<Reply> {
+  admit(asker);
+  const { command, args } = parse(words, COMMANDS);
+  if (!commandsFor(asker.actor).includes(command))
+    throw new Refusal(`${command.name} works only in a terminal: steward ${command.name}.`);
+  if (command.type === 'steer' || command.type === 'tend') {
+    if (asker.dryRun) throw new Refusal(`${command.name} has no dry run.`);
+    return command.type === 'steer' ? steer(deps, command, args, asker) : tend(deps, command, args, asker);
+  }
+  if (command.type !== 'look') return plan(deps, words, asker);
+  const elsewhere = 'cluster' in command.fields && deps.report;
+  return { kind: 'report', view: await (elsewhere ? elsewhere(words, asker) : report(deps, words, asker)) };
+}
+
+async function plan(deps: Serving, words: string, asker: Asker): Promise<Reply> {
+  const policies = deps.clusters.map(({ policy }) => policy);
+  const known = { ...asker, person: await identify(deps.directory, policies, asker.actor) };
+  const proposal = await (deps.propose ? deps.propose(words, known) : propose(deps, words, known));
+  return proposal ? { kind: 'plan', ...proposal } : { kind: 'duplicate' };
+}
+
+async function steer(deps: Serving, command: Steer, args: Request['args'], { actor }: Asker): Promise<Reply> {
+  const { job, event } = await steerJob(deps, command, args, actor);
+  deps.onChange?.(job);
+  return { kind: 'steered', view: receipt(job, event), job, event, command };
+}
+
+async function tend(deps: Serving, command: Tend, args: Request['args'], { actor, channel }: Asker): Promise<Reply> {
+  const cluster = chooseCluster(deps.clusters, args.cluster as string | undefined, channel);
+  const { policy } = cluster;
+  const [clusterId, alerts] = await Promise.all([cluster.id(), deps.store()]);
+  const person = await identify(deps.directory, [policy], actor);
+  const view = await command.act(args, { actor, person, now: deps.now(), policy, clusterId, alerts });
+  deps.log.info({ actor, cluster: policy.name, ...args }, command.name);
+  return { kind: 'report', view };
+}
+
+/** For the audit line of a refusal. A terminal's look must not need Redis for it. */
+async function jobNamedIn(deps: Serving, words: string): Promise<Job | undefined> {
+  const { command, args } = parse(words, COMMANDS);
+  return command.type === 'steer' ? (await deps.store()).job(args.job as number) : undefined;
 }

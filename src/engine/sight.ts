@@ -1,26 +1,21 @@
 import { sumBy, uniq } from 'es-toolkit';
-import { type BrokerId, type Layout, partitionKey } from '../domain/cluster.ts';
-import { flightsOf, type Job, type Lag } from '../domain/job.ts';
+import { type BrokerId, partitionKey, topicsIn } from '../domain/cluster.ts';
+import { flightsOf, type Lag } from '../domain/job.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
 import { byPartition } from '../domain/log.ts';
 import { nextStart } from '../domain/pacing.ts';
-import { type Seen, topicResource, type Vacancy, vacancyOf } from '../domain/seen.ts';
+import { type Vacancy, vacancyOf } from '../domain/seen.ts';
 import { offsetsOn } from '../domain/snapshot.ts';
 import type { LedgerEntry } from '../domain/throttle.ts';
 import type { Evidence } from '../domain/usage.ts';
 import { attempt, observe, observeLogs, observeReaders, partitionsOf } from '../operations/observe.ts';
 import { locateExpiries } from '../operations/point.ts';
 import { kindOf } from '../steps/kinds.ts';
-import { minIsrIn } from '../steps/move-checks.ts';
 import { needsMoves } from '../steps/plan.ts';
 import { batchTopics, type InHand, isAtBatchEdge, isAwaitingGroups, isSpent, stepOf, topicsOf } from './hand.ts';
+import { currentHealth, type Health } from './health.ts';
 
-/** The whole cluster's metadata is costly, and is read again only this often, or when a broker comes or goes. */
-const HEALTH_FRESH_MS = 5000;
 const MOST_GROUPS_SHOWN = 10;
-
-/** `sick` counts, by topic, the partitions that are offline or below their minimum of in-sync replicas. */
-export type Health = { at: number; brokers: string; sick: Record<string, number>; dead: BrokerId[] };
 
 /** What one pass knows of Kafka. The optional parts are read only when some job needs them. */
 export type Sight = Evidence & {
@@ -38,86 +33,50 @@ export async function look(
   earlier: Health | undefined,
   now: number,
 ): Promise<Sight> {
+  const jobs = hands.map(({ job }) => job);
   const atEdge = hands.filter(({ job }) => isAtBatchEdge(job));
-  const needs = hands.flatMap((hand) =>
-    [...hand.job.work.runs, ...hand.inGrace.map((task) => ({ task, step: 0 }))].map((run) => {
-      const step = stepOf(hand, run);
-      return { step, topics: topicsOf(hand, run.task), ...kindOf(step).needs?.(step) };
-    }),
-  );
+  const needs = hands.flatMap(needsOf);
   const topics = uniq([
     ...needs.flatMap((need) => need.topics),
-    ...hands.flatMap(({ job }) => flightsOf(job).map(({ topic }) => topic)),
+    ...topicsIn(jobs.flatMap(flightsOf)),
     ...atEdge.flatMap((hand) => batchTopics(hand)),
-    ...ledger.flatMap(({ resource, restoredAt }) =>
-      resource.type === 'topic' && restoredAt === undefined ? resource.name : [],
-    ),
+    ...throttledTopics(ledger),
   ]);
-
-  const starting = hands.some(({ job }) => isAwaitingGroups(job) && nextStart(job.pacing, now) <= now);
+  const settings = needs.flatMap((need) => need.settings ?? []);
+  const starting = jobs.some((job) => isAwaitingGroups(job) && nextStart(job.pacing, now) <= now);
+  const needsReaders = needs.some((need) => need.readers) || atEdge.length > 0 || starting;
   // Throttles follow the moves, and would be lifted from any that could not be seen.
   const movesOptional = ledger.length === 0 && !hands.some(({ tasks }) => needsMoves([...tasks.values()]));
   const [seen, readers] = await Promise.all([
-    observe(kafka, {
-      topics,
-      focus: () => topics,
-      settings: needs.flatMap((need) => need.settings ?? []),
-      movesOptional,
-    }),
-    needs.some((need) => need.readers) || atEdge.length > 0 || starting
-      ? attempt(() => observeReaders(kafka))
-      : undefined,
+    observe(kafka, { topics, focus: () => topics, settings, movesOptional }),
+    needsReaders ? attempt(() => observeReaders(kafka)) : undefined,
   ]);
-  const fresh = earlier && now - earlier.at < HEALTH_FRESH_MS && earlier.brokers === brokersOf(seen);
-  const vacating = hands.flatMap(({ job }) => (job.vacates && isSpent(job, now) ? { id: job.id, ...job.vacates } : []));
+
+  const vacating = jobs.flatMap((job) => (job.vacates && isSpent(job, now) ? { id: job.id, ...job.vacates } : []));
   const [health, lags, leftovers] = await Promise.all([
-    fresh ? earlier : hands.some(({ job }) => mayStartWave(job, seen)) ? readHealth(kafka, seen.moves, now) : undefined,
+    currentHealth(kafka, jobs, seen, earlier, now),
     Promise.all(atEdge.map(async (hand) => [hand.job.id, await readLag(kafka, readers, batchTopics(hand))] as const)),
     Promise.all(vacating.map(async ({ id, brokers }) => [id, await readVacancy(kafka, brokers)] as const)),
   ]);
+
   // Last, so that as little as possible can be written between this look and a deletion.
-  const logs = await observeLogs(
-    kafka,
-    partitionsOf(seen, uniq(needs.flatMap((need) => (need.logs ? need.topics : [])))),
-  );
+  const withLogs = uniq(needs.flatMap((need) => (need.logs ? need.topics : [])));
+  const logs = await observeLogs(kafka, partitionsOf(seen, withLogs));
   const ages = needs.flatMap(({ expiry }) => expiry ?? []);
   const expiries = await locateExpiries(kafka, { seen, logs }, ages, now);
   return { seen, health, readers, logs, expiries, lags: new Map(lags), leftovers: new Map(leftovers) };
 }
 
-const brokersOf = ({ brokers }: Layout) => brokers.map(({ id }) => id).join();
-
-function mayStartWave({ state, work, pacing }: Job, seen: Seen): boolean {
-  const moving = work.runs.filter(({ name }) => seen.moves.has(name) && work.paces[name]).length;
-  if (state === 'approved') return work.waiting === undefined;
-  return state === 'running' && moving < Math.min(pacing.parallel, work.runs.length);
-}
-
-async function readHealth(kafka: KafkaReader, moves: Seen['moves'], now: number): Promise<Health> {
-  const layout = await kafka.layout();
-  const ailing = [...layout.topics.values()].filter(({ partitions }) =>
-    partitions.some(({ leader, replicas, isr }) => leader === undefined || isr.length < replicas.length),
-  );
-  const settings = await kafka.settings(
-    ailing.map(({ name }) => topicResource(name)),
-    ['min.insync.replicas'],
-  );
-  const counts = ailing.map(({ name, partitions }, index) => {
-    const least = minIsrIn(settings[index]);
-    const sick = partitions.filter(({ leader, replicas, isr }, partition) => {
-      const settled = replicas.length - (moves.get(name)?.get(partition)?.adding.length ?? 0);
-      return leader === undefined || isr.length < Math.min(least, settled);
-    });
-    return [name, sick.length] as const;
+const needsOf = (hand: InHand) =>
+  [...hand.job.work.runs, ...hand.inGrace.map((task) => ({ task, step: 0 }))].map((run) => {
+    const step = stepOf(hand, run);
+    return { topics: topicsOf(hand, run.task), ...kindOf(step).needs?.(step) };
   });
-  const holders = uniq(ailing.flatMap(({ partitions }) => partitions.flatMap(({ replicas }) => replicas)));
-  return {
-    at: now,
-    brokers: brokersOf(layout),
-    sick: Object.fromEntries(counts.filter(([, sick]) => sick > 0)),
-    dead: holders.filter((holder) => !layout.brokers.some(({ id }) => id === holder)),
-  };
-}
+
+const throttledTopics = (ledger: readonly LedgerEntry[]) =>
+  ledger.flatMap(({ resource, restoredAt }) =>
+    resource.type === 'topic' && restoredAt === undefined ? resource.name : [],
+  );
 
 async function readLag(kafka: KafkaReader, readers: Sight['readers'], topics: readonly string[]): Promise<Lag | null> {
   if (!readers?.ok) return null;

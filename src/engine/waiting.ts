@@ -22,17 +22,7 @@ export function whatItWaitsFor(
 
   const more = runs.length > 0 || next < job.totals.tasks;
   const until = nextStart(job.pacing, Math.max(now, restUntil));
-  if (more && until > now) {
-    const reason =
-      until === restUntil
-        ? isInGrace(job)
-          ? 'the grace period'
-          : 'the pause between batches'
-        : until === job.pacing.at
-          ? 'its start time'
-          : 'the change window';
-    return { for: 'time', reason, until };
-  }
+  if (more && until > now) return { for: 'time', reason: whatEndsAt(job, until), until };
   const stalled = runs.find(({ held, awaits }) => held ?? awaits);
   if (stalled) return { for: 'kafka', reason: `${stalled.name}: ${(stalled.held ?? stalled.awaits)?.reason ?? ''}` };
 
@@ -47,4 +37,9 @@ export function whatItWaitsFor(
   const brokers = uniq(aside.flatMap(({ held }) => held?.brokers ?? []));
   const topics = countAside(job) > 3 ? count(countAside(job), 'topic') : list(namesOf(aside));
   return { for: 'broker', reason: `${named('broker', brokers)} to return, for ${topics}` };
+}
+
+function whatEndsAt(job: Job, until: number): string {
+  if (until === job.work.restUntil) return isInGrace(job) ? 'the grace period' : 'the pause between batches';
+  return until === job.pacing.at ? 'its start time' : 'the change window';
 }

@@ -52,10 +52,8 @@ export async function writeAll(kafka: KafkaWriter, { changes, throttles, writes 
   const jobs = changes.map(({ job }) => job);
   const withheld = writes.flatMap((write) => withhold(write, jobs, unthrottled));
   const held = new Set(withheld.map(({ write }) => write));
-  const refused = await send(
-    kafka,
-    writes.filter(({ write }) => !held.has(write)),
-  );
+  const allowed = writes.filter(({ write }) => !held.has(write));
+  const refused = await send(kafka, allowed);
   return { restored: new Set(restored.map(({ entry }) => entryKey(entry))), refused: [...withheld, ...refused] };
 }
 

@@ -12,7 +12,10 @@ const OUTCOMES = ['succeeded', 'incomplete', 'cancelled'] as const;
 /** `ids` has Kafka's id for each cluster that has been reached, by name. */
 export type Measuring = { store: Store; probes: Probes; ids: ReadonlyMap<string, string>; now: () => number };
 
-const outcomeOf = (job: Job) => (succeeded(job) ? 'succeeded' : job.state === 'cancelled' ? 'cancelled' : 'incomplete');
+function outcomeOf(job: Job) {
+  if (succeeded(job)) return 'succeeded';
+  return job.state === 'cancelled' ? 'cancelled' : 'incomplete';
+}
 
 const about = (registry: Registry, name: string, help: string, ...labelNames: string[]) => ({
   name: `steward_${name}`,

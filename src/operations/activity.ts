@@ -1,5 +1,5 @@
 import { sum } from 'es-toolkit';
-import { brokerIds, partitionKey } from '../domain/cluster.ts';
+import { brokerIds, partitionKey, type Settings } from '../domain/cluster.ts';
 import { byPartition, type Log } from '../domain/log.ts';
 import { brokerResource, topicSettings, whyUnsized } from '../domain/seen.ts';
 import { hasPolicy } from '../domain/settings.ts';
@@ -60,18 +60,29 @@ export async function gatherActivity(
       bytes: sum(seen.sizes.get(topic) ?? []),
       unsized: whyUnsized(seen, topic) !== undefined,
       compacted: hasPolicy(settings?.['cleanup.policy']?.value, 'compact'),
-      lastWrite: known.length > 0 ? Math.max(...known) : written.length > 0 ? 'unknown' : 'never',
+      lastWrite: lastWriteOf(known, written),
       emptied: known.length < written.length,
-      now: writing ? 'being written' : logs.some(({ stable, end }) => stable < end) ? 'open transaction' : 'quiet',
+      now: writing ? 'being written' : restingState(logs),
       groups: readingsOf(evidence, topic).map((reading) => ({ ...reading, lag: lagOf(reading, logs) })),
-      unknown:
-        whatIsUnknown(evidence, topic) ??
-        (unsampled ? 'a leader did not answer' : settings ? undefined : 'its settings cannot be read'),
+      unknown: whatIsUnknown(evidence, topic) ?? whatIsUnread(unsampled, settings),
     };
   });
   // A broker that does not say is taken to keep Kafka's default.
   const autoCreates = brokerSettings.some((answer) => !answer.ok || answer.value[AUTO_CREATE]?.value !== 'false');
   return { activities, autoCreates };
+}
+
+function lastWriteOf(times: readonly number[], written: readonly Log[]): Activity['lastWrite'] {
+  if (times.length > 0) return Math.max(...times);
+  return written.length > 0 ? 'unknown' : 'never';
+}
+
+const restingState = (logs: readonly Log[]) =>
+  logs.some(({ stable, end }) => stable < end) ? 'open transaction' : 'quiet';
+
+function whatIsUnread(unsampled: boolean, settings: Settings | undefined): string | undefined {
+  if (unsampled) return 'a leader did not answer';
+  return settings ? undefined : 'its settings cannot be read';
 }
 
 export const wasWrittenSince = ({ lastWrite, now }: Activity, since: number): boolean =>

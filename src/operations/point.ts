@@ -28,12 +28,10 @@ export function readPoint(key: string, text: string, edges: Record<string, 'star
   }
 }
 
-export const showPoint = (point: Point, zone: string): string =>
-  'time' in point
-    ? showTime(point.time, zone, 'exact')
-    : 'offset' in point
-      ? `offset ${point.offset}`
-      : `the ${point.edge}`;
+export function showPoint(point: Point, zone: string): string {
+  if ('time' in point) return showTime(point.time, zone, 'exact');
+  return 'offset' in point ? `offset ${point.offset}` : `the ${point.edge}`;
+}
 
 /**
  * Turns a point into a real offset for each log, by `partitionKey`. The end is where any open transaction starts. It is

@@ -1,8 +1,7 @@
 import { uniqBy, zip } from 'es-toolkit';
-import { ailingTopics } from '../alerts/watch/ailing.ts';
 import { throttleHolders } from '../alerts/watch/left-throttle.ts';
 import type { Bounds, Scene } from '../alerts/watch/rule.ts';
-import { partitionKey, type Resource } from '../domain/cluster.ts';
+import { ailingTopics, partitionKey, type Resource } from '../domain/cluster.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
 import { byPartition, lower } from '../domain/log.ts';
 import { type Reader, resourceKey, topicResource } from '../domain/seen.ts';

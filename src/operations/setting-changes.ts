@@ -83,8 +83,9 @@ async function defaultRetention(kafka: KafkaReader, { brokers }: Seen): Promise<
       .flatMap(([key, ms]) => (answer.ok && answer.value[key] ? limitOf(answer.value[key].value) * ms : []))
       .slice(0, 1),
   );
+  if (limits.length === 0) return undefined;
   const shortest = Math.min(...limits);
-  return limits.length === 0 ? undefined : shortest === Infinity ? '-1' : String(shortest);
+  return shortest === Infinity ? '-1' : String(shortest);
 }
 
 type Facts = Awaited<ReturnType<typeof gatherSettings>>;

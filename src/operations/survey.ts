@@ -27,11 +27,16 @@ export function surveyOf(seen: Seen, maxDisk: number): Survey {
     (id): Site => ({
       id,
       rack: useRacks ? seen.brokers.find((broker) => broker.id === id)?.rack : undefined,
-      state: isLive(seen, id) ? (isCordoned(seen, id) ? 'closed' : 'open') : 'dead',
+      state: stateOf(seen, id),
       roomBytes: roomOn(seen, id, maxDisk)?.allowedBytes,
     }),
   );
   return { sites, pieces: new Map([...seen.topics.values()].map((topic) => [topic.name, piecesOf(topic)])) };
+}
+
+function stateOf(seen: Seen, broker: BrokerId): Site['state'] {
+  if (!isLive(seen, broker)) return 'dead';
+  return isCordoned(seen, broker) ? 'closed' : 'open';
 }
 
 /** Kafka does not list a dead broker, so it is known only by the replicas that name it. */

@@ -5,7 +5,7 @@ import { line } from '../domain/view.ts';
 import type { Asker } from '../engine/propose.ts';
 import { PLAIN_BUTTON, SHARE_BUTTON } from './blocks.ts';
 import type { SlackAccess } from './chat.ts';
-import { askInModals, originOf } from './confirm.ts';
+import { askInModals, originOf, type User } from './confirm.ts';
 import { answer, converse, type Deps, share, showHome } from './conversation.ts';
 import { REFRESH_BUTTON } from './home.ts';
 import { slackLogger } from './logger.ts';
@@ -35,21 +35,35 @@ export async function startSlack(deps: Deps & { access: SlackAccess }, stop: Abo
 
   // In a shared channel an outsider's click names our team too. Only the user's own team tells.
   let workspace: string | undefined;
-  const who = (user: { id: string; team_id?: string }): Asker => ({
+  const who = (user: User): Asker => ({
     actor: user.id,
     outsider: workspace === undefined || user.team_id !== workspace,
   });
 
-  // Each handler acknowledges first: Slack allows three seconds, and Redis or Kafka may take longer to fail.
+  listen(app, deps, command, who);
+
+  try {
+    await app.init();
+    workspace = (await app.client.auth.test()).team_id;
+    await app.start();
+  } catch (error) {
+    const cause = error instanceof Error && 'original' in error ? error.original : error;
+    if (!(cause instanceof WebAPIPlatformError)) throw error;
+    throw new Refusal(
+      `Slack refused Steward's tokens (${cause.data.error}). Check SLACK_BOT_TOKEN and SLACK_APP_TOKEN.`,
+    );
+  }
+  stop.addEventListener('abort', () => void app.stop());
+  deps.log.info('connected to Slack');
+}
+
+/** Each handler acknowledges first: Slack allows three seconds, and Redis or Kafka may take longer to fail. */
+function listen(app: App, deps: Deps, command: string, who: (user: User) => Asker): void {
   app.command(command, async ({ ack, body }) => {
     await ack();
     const origin = { channel: body.channel_id, responseUrl: body.response_url };
-    await converse(
-      deps,
-      fromSlack(body.text),
-      { ...who({ id: body.user_id, team_id: body.team_id }), request: body.trigger_id },
-      origin,
-    );
+    const asker = { ...who({ id: body.user_id, team_id: body.team_id }), request: body.trigger_id };
+    await converse(deps, fromSlack(body.text), asker, origin);
   });
   app.action<BlockButtonAction>(PLAIN_BUTTON, async ({ ack, body, action }) => {
     await ack();
@@ -77,18 +91,4 @@ export async function startSlack(deps: Deps & { access: SlackAccess }, stop: Abo
       ),
     submit: (words, user, origin) => converse(deps, words, who(user), origin),
   });
-
-  try {
-    await app.init();
-    workspace = (await app.client.auth.test()).team_id;
-    await app.start();
-  } catch (error) {
-    const cause = error instanceof Error && 'original' in error ? error.original : error;
-    if (!(cause instanceof WebAPIPlatformError)) throw error;
-    throw new Refusal(
-      `Slack refused Steward's tokens (${cause.data.error}). Check SLACK_BOT_TOKEN and SLACK_APP_TOKEN.`,
-    );
-  }
-  stop.addEventListener('abort', () => void app.stop());
-  deps.log.info('connected to Slack');
 }

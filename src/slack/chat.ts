@@ -44,12 +44,12 @@ export type SlackChat = Chat &
   };
 
 /** The library's retries would post twice after a lost reply, and hold everything up after a 429, so they are off. */
-export const clientOf = (token: string, apiUrl: string | undefined, log: Log): WebClient =>
+export const clientOf = (token: string, apiUrl: string | undefined, log: Log, timeout = TIMEOUT_MS): WebClient =>
   new WebClient(token, {
     slackApiUrl: apiUrl,
     retryConfig: { retries: 0 },
     rejectRateLimitedCalls: true,
-    timeout: TIMEOUT_MS,
+    timeout,
     logger: slackLogger(log, LogLevel.ERROR),
   });
 

@@ -18,9 +18,11 @@ export function originOf({ channel, message, view, user, response_url: responseU
   return { channel: channel?.id ?? '', thread: thread === message?.ts ? undefined : thread, responseUrl };
 }
 
+export type User = { id: string; team_id?: string };
+
 type Handlers = {
   open: (triggerId: string, view: types.ModalView, origin: Origin) => Promise<void>;
-  submit: (words: string, user: { id: string; team_id?: string }, origin: Origin) => Promise<void>;
+  submit: (words: string, user: User, origin: Origin) => Promise<void>;
 };
 
 /** A button that asks opens a modal, and its command is given once the text has been typed. The service checks it again. */

@@ -3,7 +3,7 @@ import type { Job } from '../domain/job.ts';
 import { type Action, line, type View } from '../domain/view.ts';
 import { clip } from '../domain/wording.ts';
 import { steering } from './common.ts';
-import { throttleTo } from './job.ts';
+import { throttleTo } from './job-actions.ts';
 import { callFor } from './thread.ts';
 
 const MOST_TOPIC_BUTTONS = 3;

@@ -8,13 +8,14 @@ import { type Audience, barsFor, commandFor, shortName, tableOf, unreadLines } f
 const MOST_IN_SLACK = 48;
 
 /** What a silent broker holds is known only from the other replicas. */
-const sizeOf = (load: BrokerLoad) =>
-  load.answered ? bytes(load.bytes) : load.bytes > 0 ? `~${bytes(load.bytes)}` : '?';
+function sizeOf(load: BrokerLoad): string {
+  if (load.answered) return bytes(load.bytes);
+  return load.bytes > 0 ? `~${bytes(load.bytes)}` : '?';
+}
 
 export function brokersCard(audience: Audience, loads: readonly BrokerLoad[], maxDisk: number, unread: string[]): View {
   const barOf = barsFor(loads.map((load) => load.bytes));
-  const racks = uniq(loads.flatMap(({ rack }) => rack ?? [])).length;
-  const down = loads.filter(({ state }) => state === 'down').length;
+
   const troubles = ({ state, offlineDirs, disk, outOfSync }: BrokerLoad) =>
     state === 'down'
       ? ['down']
@@ -26,16 +27,7 @@ export function brokersCard(audience: Audience, loads: readonly BrokerLoad[], ma
   return {
     title: dotted(count(loads.length, 'broker'), audience.cluster),
     parts: [
-      line(
-        dotted(
-          down > 0 ? `${down} down` : 'All up',
-          racks > 0 ? count(racks, 'rack') : 'no racks',
-          `${bytes(sumBy(loads, (load) => load.bytes))} in ${count(
-            sumBy(loads, (load) => load.replicas),
-            'replica',
-          )}`,
-        ),
-      ),
+      line(overview(loads)),
       ...unreadLines(unread),
       ...tableOf(audience, loads, {
         heading: ['Broker', 'data', 'replicas', 'leads', 'disk used', ''],
@@ -61,4 +53,16 @@ export function brokersCard(audience: Audience, loads: readonly BrokerLoad[], ma
     ],
     data: { cluster: audience.cluster, brokers: loads, unread },
   };
+}
+
+function overview(loads: readonly BrokerLoad[]): string {
+  const racks = uniq(loads.flatMap(({ rack }) => rack ?? [])).length;
+  const down = loads.filter(({ state }) => state === 'down').length;
+  const size = sumBy(loads, (load) => load.bytes);
+  const replicas = sumBy(loads, (load) => load.replicas);
+  return dotted(
+    down > 0 ? `${down} down` : 'All up',
+    racks > 0 ? count(racks, 'rack') : 'no racks',
+    `${bytes(size)} in ${count(replicas, 'replica')}`,
+  );
 }

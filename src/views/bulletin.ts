@@ -15,8 +15,10 @@ export const snoozeLine = ({ by, until, zone }: Snooze): Part =>
   line('Snoozed by ', { actor: by }, ` until ${showTime(until, zone)}.`);
 
 /** An event cannot be said to clear, so it closes. */
-const endingOf = ({ ended, happenedAt }: Entry) =>
-  ended === 'repeated' ? 'Posted again' : happenedAt === undefined ? 'Cleared' : 'Closed';
+function endingOf({ ended, happenedAt }: Entry): string {
+  if (ended === 'repeated') return 'Posted again';
+  return happenedAt === undefined ? 'Cleared' : 'Closed';
+}
 
 export function bulletinView({ number, cluster, entries, snooze }: Bulletin & { snooze?: Snooze }): View {
   const name = `${number} on ${cluster}`;

@@ -8,13 +8,14 @@ import {
   type Job,
   RATE_SPAN_MS,
   runsOf,
-  succeeded,
 } from '../domain/job.ts';
 import { showTime } from '../domain/time.ts';
-import { type Action, bar, line, type Part, type View } from '../domain/view.ts';
+import { bar, line, type Part, type View } from '../domain/view.ts';
 import { bytes, count, duration, list, percent, rate } from '../domain/wording.ts';
-import { dotted, heading, jobData, people, steering } from './common.ts';
-import { reportOf, retirement, stageLine } from './migration.ts';
+import { dotted, heading, jobData, people } from './common.ts';
+import { controls, followUps } from './job-actions.ts';
+import { reportOf, stageLine } from './migration.ts';
+import { haltedBy, outcome, troubles } from './outcome.ts';
 
 const GAUGE_WIDTH = 24;
 
@@ -90,84 +91,13 @@ function figures(job: Job): string {
   );
 }
 
-function standing({ state, halt, work: { waiting }, pacing }: Job): Part[] {
-  const by =
-    halt?.by === undefined
-      ? [halt?.reason === undefined ? '' : ` because ${halt.reason}`]
-      : [' by ', { actor: halt.by }];
+function standing(job: Job): Part[] {
+  const { state, pacing } = job;
+  const { waiting } = job.work;
+  const by = haltedBy(job, ' because ');
   if (state === 'paused') return [line({ strong: 'Paused' }, ...by, '.')];
   if (state === 'cancelling') return [line({ strong: 'Being cancelled' }, ...by, '.')];
   if (!waiting) return state === 'approved' ? [line({ strong: 'Starting' })] : [];
   const until = waiting.until === undefined ? '' : `, until ${showTime(waiting.until, pacing.zone)}`;
   return [line({ strong: 'Waiting' }, ` for ${waiting.reason.replace(/\.$/, '')}${until}.`)];
-}
-
-const troubles = ({ tally, totals }: Job) => [
-  tally.failed > 0 && `${tally.failed} failed`,
-  tally.blocked + totals.blocked > 0 && `${tally.blocked + totals.blocked} blocked`,
-  tally.skipped > 0 && `${tally.skipped} skipped`,
-];
-
-export function outcome(job: Job): Part[] {
-  const { state, halt, tally, totals, startedAt, endedAt = 0 } = job;
-  const by =
-    halt?.by === undefined ? [halt?.reason === undefined ? '' : `: ${halt.reason}`] : [' by ', { actor: halt.by }];
-  if (state === 'expired') return [line({ strong: 'Expired' }, ' before anyone approved it. Nothing was changed.')];
-  if (startedAt === undefined && state === 'cancelled')
-    return [line({ strong: 'Cancelled' }, ...by, '. Nothing was changed.')];
-
-  const unreached = totals.tasks - finishedTasks(job);
-  const verdict = succeeded(job) ? 'Done' : tally.done > 0 ? 'Partly done' : 'Not done';
-  const took = duration(endedAt - (startedAt ?? endedAt));
-  const counts = dotted(
-    `${count(tally.done, 'topic')} ${job.verb ?? 'change'}d`,
-    totals.unchanged > 0 && `${totals.unchanged} already there`,
-    ...troubles(job),
-    tally.cancelled > 0 && `${tally.cancelled} stopped part-way`,
-    unreached > 0 && `${unreached} not started`,
-    totals.copies > 0 && `${bytes(copiedBytes(job))} copied`,
-  );
-  return [
-    state === 'cancelled'
-      ? line({ strong: 'Cancelled' }, ...by, ` after ${took} · ${counts}`)
-      : line({ strong: verdict }, ` in ${took} · ${counts}`),
-  ];
-}
-
-function controls(job: Job): Action[] {
-  if (job.state === 'cancelling') return [];
-  const { throttle } = job;
-  const speeds =
-    throttle === null || (job.totals.copies === 0 && reportOf(job)?.stage !== 'copy')
-      ? []
-      : [throttleTo(job, throttle / 2, 'Slower'), throttleTo(job, throttle * 2, 'Faster')];
-  return [
-    job.state === 'paused' ? steering(job, 'Resume', 'resume', '', 'primary') : steering(job, 'Pause', 'pause'),
-    ...speeds,
-    steering(job, 'Cancel', 'cancel', '', 'danger'),
-  ];
-}
-
-export function throttleTo(job: Job, bytesPerSecond: number, label: string): Action {
-  const shown = rate(Math.max(1000, bytesPerSecond));
-  return steering(job, `${label}: ${shown}`, 'throttle', shown.replace(' ', ''));
-}
-
-export function followUps(job: Job): Action[] {
-  const { tally, totals, skips, id, changed } = job;
-  if (job.startedAt === undefined) return [];
-  const undone = totals.tasks + totals.blocked - tally.done - Math.min(skips.length, tally.skipped) > 0;
-  return [
-    ...(undone
-      ? [
-          {
-            label: tally.failed + tally.blocked + totals.blocked > 0 ? 'Retry failed' : 'Retry the rest',
-            words: `retry ${id}`,
-          },
-        ]
-      : []),
-    ...(job.followUp === undefined ? [] : [{ label: 'Plan for what is left', words: job.followUp }]),
-    ...retirement(job),
-    ...(changed && !job.final ? [{ label: 'Undo', words: `undo ${id}` }] : []),
-  ];
 }

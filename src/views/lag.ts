@@ -35,7 +35,8 @@ function lagText(places: readonly Place[]): string {
 function stateOf(places: readonly Place[]): string {
   const [doubt] = doubtsIn(places);
   if (doubt) return WORDS[doubt];
-  return places.length === 0 ? 'reads nothing' : isCaughtUp(places) ? 'caught up' : 'behind';
+  if (places.length === 0) return 'reads nothing';
+  return isCaughtUp(places) ? 'caught up' : 'behind';
 }
 
 const membersOf = ({ members, protocol }: GroupLag) =>
@@ -80,10 +81,11 @@ export function lagList(audience: Audience, groups: readonly GroupLag[], unread:
     tally('not fully known', ({ places }) => doubtsIn(places).length > 0 && !places.some(isOutOfRange)),
     tally('caught up', ({ places }) => isCaughtUp(places)),
   );
+  const lead = worst ? summary : 'Kafka lists no group that Steward may see.';
   return {
     title: dotted(`Lag of ${count(groups.length, 'group')}`, audience.cluster),
     parts: [
-      ...(worst ? (summary ? [line(summary)] : []) : [line('Kafka lists no group that Steward may see.')]),
+      ...(lead ? [line(lead)] : []),
       ...unreadLines(unread),
       ...groupTable(audience, ranked),
       ...legend(ranked.flatMap(({ places }) => doubtsIn(places).slice(0, 1))),
@@ -98,7 +100,8 @@ export function lagDetail(audience: Audience, group: GroupLag): View {
   const data = groupData(group);
   const barOf = barsFor(places.map(({ lag = 0 }) => lag));
   const gravity = (place: Place) => gravityOf([place]);
-  const noteOn = ({ doubt, assigned }: Place) => (doubt ? WORDS[doubt] : members > 0 && !assigned ? 'unassigned' : '');
+  const isUnassigned = ({ assigned }: Place) => members > 0 && !assigned;
+  const noteOn = (at: Place) => (at.doubt && WORDS[at.doubt]) ?? (isUnassigned(at) ? 'unassigned' : '');
   return {
     title: dotted(`Lag of ${shortName(group.group, 80)}`, audience.cluster),
     parts: [

@@ -5,7 +5,8 @@ import { bytes, count, list } from '../domain/wording.ts';
 import { copiesOf, copyBytesOf, describeTask, type Plan, reassignsOf } from '../steps/plan.ts';
 import { coursesOf } from '../steps/reassign.ts';
 import { findingLines } from './findings.ts';
-import { brokerTable, decisionActions, evidenceTable, planCard } from './plan.ts';
+import { decisionActions, planCard } from './plan.ts';
+import { brokerTable, evidenceTable } from './plan-tables.ts';
 import type { Post } from './thread.ts';
 
 const MOST_ROWS = 40;

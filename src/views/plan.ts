@@ -1,17 +1,17 @@
-import { sortBy, sumBy, upperFirst } from 'es-toolkit';
+import { sumBy } from 'es-toolkit';
 import { blockedSubjects } from '../domain/findings.ts';
 import type { Job } from '../domain/job.ts';
-import { namesOf } from '../domain/names.ts';
 import { ALL, type Pacing } from '../domain/pacing.ts';
 import { showTime } from '../domain/time.ts';
-import { type Action, bar, line, type Part, type View } from '../domain/view.ts';
-import { agree, bytes, count, duration, list, rate } from '../domain/wording.ts';
+import { type Action, line, type View } from '../domain/view.ts';
+import { agree, count, duration, list, rate } from '../domain/wording.ts';
 import { type Estimate, estimate } from '../steps/estimate.ts';
-import { copiesOf, copyBytesOf, describeTask, type Plan, verbOf, whyIrreversible } from '../steps/plan.ts';
+import { copyBytesOf, describeTask, type Plan, verbOf, whyIrreversible } from '../steps/plan.ts';
 import { dotted, heading, jobData, people, steering } from './common.ts';
 import { findingLines } from './findings.ts';
+import { cost, schedule } from './plan-cost.ts';
+import { brokerTable, evidenceTable } from './plan-tables.ts';
 
-const MOST_BROKERS = 12;
 const MOST_ROWS = 20;
 
 export const decisionActions = (job: Job): Action[] => [
@@ -60,15 +60,6 @@ export function planCard(plan: Plan, cluster: string, job: Job | undefined, now:
   };
 }
 
-export function evidenceTable({ table }: Plan, most: number): Part[] {
-  if (!table) return [];
-  const left = table.length - 1 - most;
-  return [
-    { table: table.slice(0, most + 1) },
-    ...(left > 0 ? [line(`And ${count(left, 'more row')}, in the plan's file.`)] : []),
-  ];
-}
-
 function counts({ tasks, unchanged, findings }: Plan): string {
   const blocked = blockedSubjects(findings).size;
   const verb = verbOf(tasks);
@@ -86,51 +77,6 @@ function counts({ tasks, unchanged, findings }: Plan): string {
   );
 }
 
-function cost({ tasks, least, pacing }: Plan, { workMs }: Estimate): string {
-  const copied = { bytes: sumBy(tasks, copyBytesOf), replicas: sumBy(tasks, copiesOf) };
-  if (copied.replicas === 0) return 'Copies nothing';
-  const shown = (unit: keyof typeof copied, amount: number) =>
-    unit === 'bytes' ? bytes(amount) : count(Math.ceil(amount), 'replica');
-  const units =
-    least?.unit === 'replicas' || copied.bytes === 0
-      ? `${shown('replicas', copied.replicas)}${copied.bytes > 0 ? ` (${bytes(copied.bytes)})` : ''}`
-      : bytes(copied.bytes);
-  const bound = !least
-    ? ''
-    : Math.ceil(least.amount) >= copied[least.unit]
-      ? ', the least possible'
-      : `; no plan can do with less than ${shown(least.unit, least.amount)}`;
-  const { throttle, parallel } = pacing;
-  return dotted(
-    `Copies ${units}${bound}`,
-    throttle === null ? 'unthrottled' : `about ${duration(workMs)} at ${rate(throttle)} per broker`,
-    tasks.length > 1 &&
-      (parallel === 1
-        ? 'one topic at a time'
-        : parallel === ALL
-          ? 'all topics at once'
-          : `${parallel} topics at a time`),
-  );
-}
-
-function schedule({ tasks, pacing }: Plan, { startsAt, endsAt }: Estimate, now: number): Part[] {
-  const { canary, batch, pauseMs, until, window, zone } = pacing;
-  const later = tasks.length - canary;
-  const batches = dotted(
-    canary > 0 && later > 0 && `Canary: ${list(namesOf(tasks.slice(0, canary)), 3)}`,
-    later > batch && `${canary > 0 ? 'then batches' : 'Batches'} of ${batch}`,
-    pauseMs > 0 && (later > batch || (canary > 0 && later > 0)) && `${duration(pauseMs)} between batches`,
-  );
-  const times = dotted(
-    startsAt > now && `Starts ${showTime(startsAt, zone)}`,
-    window && `runs only from ${window.opens} to ${window.closes}`,
-    (startsAt > now || window !== undefined) && `ends about ${showTime(endsAt, zone)}`,
-    until !== undefined &&
-      `no new wave after ${showTime(until, zone)}${endsAt > until ? ', so it will probably not finish' : ''}`,
-  );
-  return [batches, times].filter(Boolean).map((text) => line(upperFirst(text)));
-}
-
 function optionValue(option: string, pacing: Pacing): string {
   if (option === 'throttle') return pacing.throttle === null ? 'off' : rate(pacing.throttle).replace(' ', '');
   if (option === 'pause' || option === 'grace') {
@@ -139,26 +85,6 @@ function optionValue(option: string, pacing: Pacing): string {
   }
   const value = pacing[option as 'parallel' | 'canary' | 'batch'];
   return value === ALL ? 'all' : String(value);
-}
-
-/** In a large cluster, the brokers that change most. Bars show bytes, or counts where no bytes move. */
-export function brokerTable(brokers: Plan['brokers'], most = MOST_BROKERS): Part[] {
-  const measure = (['bytes', 'replicas', 'leaders'] as const).find((key) =>
-    brokers.some(({ before, after }) => before[key] !== after[key]),
-  );
-  if (!measure) return [];
-  const top = Math.max(...brokers.flatMap(({ before, after }) => [before[measure], after[measure]]));
-  const cells = (amount: number) =>
-    `${bar(amount / top)} ${measure === 'bytes' ? bytes(amount) : count(amount, measure.slice(0, -1))}`;
-  const changed = sortBy(brokers, [({ before, after }) => -Math.abs(after[measure] - before[measure])]);
-  const rows = sortBy(changed.slice(0, most), ['id']).map(({ id, rack, before, after }) => [
-    rack === undefined ? `${id}` : `${id} (${rack})`,
-    cells(before[measure]),
-    cells(after[measure]),
-    ...(measure === 'bytes' ? [`${before.replicas} → ${after.replicas}`] : []),
-  ]);
-  const rest = brokers.length > most ? [line(`${count(brokers.length - most, 'other broker')} change less.`)] : [];
-  return [{ table: [['Broker', 'before', 'after', ...(measure === 'bytes' ? ['replicas'] : [])], ...rows] }, ...rest];
 }
 
 const planData = (

@@ -7,7 +7,8 @@ import { count, list } from '../domain/wording.ts';
 import type { Plan } from '../steps/plan.ts';
 import { jobData } from './common.ts';
 import { findingLines } from './findings.ts';
-import { followUps, outcome } from './job.ts';
+import { followUps } from './job-actions.ts';
+import { outcome } from './outcome.ts';
 
 const LABELS = { done: 'Done', failed: 'Failed', blocked: 'Blocked', skipped: 'Skipped', cancelled: 'Stopped' };
 

@@ -3,12 +3,11 @@ import type { EventOf, JobEvent } from '../domain/events.ts';
 import { approversOf, type Job } from '../domain/job.ts';
 import { isUrgent } from '../domain/report.ts';
 import type { Snapshot } from '../domain/snapshot.ts';
-import { showTime } from '../domain/time.ts';
-import { type File, line, type Part, type Span, type View } from '../domain/view.ts';
-import { count, list, rate } from '../domain/wording.ts';
+import { type File, line, type Span, type View } from '../domain/view.ts';
+import { count } from '../domain/wording.ts';
 import { heading, people, steering } from './common.ts';
+import { eventLines } from './event-lines.ts';
 import { checklist, hasChecklist, stageLine } from './migration.ts';
-import { resultLine } from './summary.ts';
 
 const MOST_NEWS = 15;
 
@@ -23,84 +22,6 @@ export type Post =
 
 export const isProgressNews = ({ type }: JobEvent): boolean =>
   type === 'finished' || type === 'milestone' || type === 'setAside';
-
-/** One event in a line or two, or nothing if people need not hear of it. The thread and the terminal share these. */
-export function eventLines(job: Job, event: JobEvent): Part[] {
-  const who: Span = event.by === undefined ? 'Steward' : { actor: event.by };
-  switch (event.type) {
-    case 'approved':
-      return [
-        event.breakGlass
-          ? line({ strong: 'Break glass' }, ' ', who, ' approved their own urgent plan.')
-          : line(who, ' approved.'),
-      ];
-    case 'endorsed':
-      return [line(who, ` approved. It still needs ${event.needs}.`)];
-    case 'started': {
-      const { graceMs, zone } = job.pacing;
-      return graceMs ? [line(`Nothing is deleted before ${showTime(event.at + graceMs, zone, 'exact')}.`)] : [];
-    }
-    case 'expired':
-      return [line('The plan expired before anyone approved it.')];
-    case 'cancelled':
-      return [line(who, ' cancelled.')];
-    case 'paused':
-      return [
-        line(
-          who,
-          event.reason === undefined
-            ? ` paused the job. ${job.migration ? 'Nothing is forwarded meanwhile' : 'Its current wave will finish'}.`
-            : ` paused the job, because ${event.reason}.`,
-        ),
-      ];
-    case 'resumed':
-      return [line(who, ' resumed the job.')];
-    case 'skipped':
-      return [line(who, ` asked to skip ${event.name}.`)];
-    case 'throttled':
-      return [
-        line(
-          who,
-          event.rate === null ? ' turned the throttle off.' : ` set the throttle to ${rate(event.rate)} per broker.`,
-        ),
-      ];
-    case 'answered':
-      return [
-        line(
-          who,
-          event.key.startsWith('late-')
-            ? ' accepted the late writes.'
-            : /^(readers|sick|stragglers|differ-)/.test(event.key)
-              ? ' chose to go on regardless.'
-              : ' chose to keep waiting.',
-        ),
-      ];
-    case 'finished':
-      return event.outcome === 'done' || event.outcome === 'cancelled' ? [] : [resultLine(event)];
-    case 'reported':
-      return event.news ? [stageLine(event.report)] : [];
-    case 'setAside':
-      return [line({ strong: 'Set aside' }, ` ${event.name}: ${event.reason}. It is tried again when that changes.`)];
-    case 'milestone':
-      return milestone(job, event);
-    default:
-      return [];
-  }
-}
-
-function milestone(
-  { totals, verb, migration }: Job,
-  { batch, canary, done, lagBefore, lagAfter }: EventOf<'milestone'>,
-): Part[] {
-  const figure = (lag: typeof lagBefore, group: string) => lag?.[group]?.toLocaleString('en') ?? '?';
-  // A deleted topic's offsets go with it.
-  const groups = verb === 'delete' || migration ? [] : union(Object.keys(lagAfter ?? {}), Object.keys(lagBefore ?? {}));
-  const lags = groups.map((group) => `${group} ${figure(lagBefore, group)} → ${figure(lagAfter, group)}`);
-  const lag = lags.length > 0 ? ` Lag in records: ${list(lags, 5)}.` : lagAfter ? '' : ' Lag could not be read.';
-  // The summary says the rest.
-  if (done === totals.tasks && lag === '') return [];
-  return [line(`${canary ? 'Canary' : `Batch ${batch}`} over: ${done} of ${count(totals.tasks, 'topic')} done.${lag}`)];
-}
 
 export function announcement(job: Job, event: JobEvent): Post[] {
   if (event.type === 'reported') return reportPosts(job, event);

@@ -1,4 +1,4 @@
-import { ascending, type Layout, type Partition, type Topic } from '../../domain/cluster.ts';
+import { ascending, type Partition, type Topic } from '../../domain/cluster.ts';
 import { without } from '../../domain/seen.ts';
 import type { Found } from './rule.ts';
 
@@ -8,11 +8,6 @@ const BRIEF_MS = 25_000;
 const RESTART_MS = 5 * 60_000;
 
 export type Ailing = Partition & { partition: number };
-
-export const ailingTopics = ({ topics }: Layout): Topic[] =>
-  [...topics.values()].filter(({ partitions }) =>
-    partitions.some(({ leader, replicas, isr }) => leader === undefined || isr.length < replicas.length),
-  );
 
 export const numbered = ({ partitions }: Topic): Ailing[] =>
   partitions.map((state, partition) => ({ ...state, partition }));

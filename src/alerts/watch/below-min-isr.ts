@@ -1,8 +1,8 @@
-import { numbersOf, partitionKey, partitionsIn } from '../../domain/cluster.ts';
+import { ailingTopics, numbersOf, partitionKey, partitionsIn } from '../../domain/cluster.ts';
 import { resourceKey, topicResource, without } from '../../domain/seen.ts';
 import { agree, named, partitionsNamed } from '../../domain/wording.ts';
 import { minIsrIn } from '../../steps/move-checks.ts';
-import { absentFrom, ailingTopics, numbered, patienceWith } from './ailing.ts';
+import { absentFrom, numbered, patienceWith } from './ailing.ts';
 import type { Found, Scene, WatchRule } from './rule.ts';
 
 const settingsIn = ({ settings }: Scene, topic: string) => settings.get(resourceKey(topicResource(topic)));

@@ -1,6 +1,6 @@
-import { numbersOf } from '../../domain/cluster.ts';
+import { ailingTopics, numbersOf } from '../../domain/cluster.ts';
 import { agree, named, partitionsNamed } from '../../domain/wording.ts';
-import { absentFrom, ailingTopics, numbered, patienceWith } from './ailing.ts';
+import { absentFrom, numbered, patienceWith } from './ailing.ts';
 import type { Found, Scene, WatchRule } from './rule.ts';
 
 export const offline = {

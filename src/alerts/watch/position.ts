@@ -40,8 +40,9 @@ export function followPosition(last: Position | undefined, { partition, offset }
   if (bounds && !isStranded(offset, bounds)) stranded = undefined;
   else if (bounds) stranded ??= wasCutByJob(partition, offset, setting) ? 'by-job' : 'otherwise';
 
-  const jump = ours ? undefined : last ? nextJump(last, offset, movedUnseen, setting) : carried(offset, setting);
-  return { partition, offset, owed: stillOwed ?? owed, stranded, unseenMoves: unseenMoves || undefined, jump };
+  const position = { partition, offset, owed: stillOwed ?? owed, stranded, unseenMoves: unseenMoves || undefined };
+  if (ours) return { ...position, jump: undefined };
+  return { ...position, jump: last ? nextJump(last, offset, movedUnseen, setting) : carried(offset, setting) };
 }
 
 /** A consumer may have started and read on since, so the offset need not match. */
