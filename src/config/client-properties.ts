@@ -86,7 +86,7 @@ function identityIn(properties: Properties): Tls {
   const cert = pem('ssl.certificate.location', 'ssl.keystore.certificate.chain', 'ssl.certificate.pem');
   if (!key !== !cert) throw properties.refuse('it has a client key or certificate without the other. Give both.');
   const keystore = pathIn(properties, 'ssl.keystore.location');
-  const identity = key ? { key, cert } : keystore ? readKeystore(keystore, 'ssl.keystore.location') : undefined;
+  const identity = key ? { key, cert } : keystore && readKeystore(keystore, 'ssl.keystore.location');
   if (!identity) return {};
   const setting = identity.pfx ? 'ssl.keystore.password' : 'ssl.key.password';
   return checkKey({ ...identity, passphrase: properties.get(setting) }, keystore ?? properties.path, setting);
@@ -96,7 +96,8 @@ function identityIn(properties: Properties): Tls {
 function pathIn(properties: Properties, ...keys: string[]): string | undefined {
   const path = properties.get(...keys);
   if (path?.includes('-----')) throw properties.refuse(`${keys[0] ?? ''} must be a path, not the PEM text.`);
-  return path ? (existsSync(path) ? path : resolve(dirname(properties.path), path)) : undefined;
+  if (!path) return undefined;
+  return existsSync(path) ? path : resolve(dirname(properties.path), path);
 }
 
 /** Continued lines are joined, so the line ends that OpenSSL needs have to be put back. */

@@ -73,7 +73,8 @@ function contentOf(document: Document, path: string): unknown {
 function explain(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code !== 'invalid_type') return undefined;
   if (issue.input === undefined) return 'this is missing';
-  return `expected ${issue.expected === 'object' ? 'keys and values' : issue.expected === 'array' ? 'a list' : 'text'}`;
+  if (issue.expected === 'object') return 'expected keys and values';
+  return issue.expected === 'array' ? 'expected a list' : 'expected text';
 }
 
 /** Where the path's last key or item stands, or else the nearest one on the way to it. */

@@ -78,7 +78,8 @@ export type TlsFiles = z.infer<typeof TlsFiles>;
 const tls = z
   .preprocess((value) => {
     const on = toggle.safeParse(value).data;
-    return on === undefined ? value : on ? {} : undefined;
+    if (on === undefined) return value;
+    return on ? {} : undefined;
   }, TlsFiles.optional())
   .optional();
 

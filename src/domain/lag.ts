@@ -1,6 +1,6 @@
 import { sumBy, uniq } from 'es-toolkit';
 import { type Group, type Layout, partitionKey, type TopicPartition } from './cluster.ts';
-import type { Log } from './log.ts';
+import type { Bounds } from './log.ts';
 import { byName } from './names.ts';
 import type { Reader } from './seen.ts';
 
@@ -19,8 +19,6 @@ export type Place = TopicPartition & {
 };
 
 export type GroupLag = { group: string; protocol: Group['protocol']; members: number; places: Place[] };
-
-type Bounds = Pick<Log, 'start' | 'end'>;
 
 export const topicsReadBy = ({ members, committed }: Reader): string[] =>
   uniq([...members.flatMap((member) => [...member.keys()]), ...committed.map(({ topic }) => topic)]);

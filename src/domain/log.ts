@@ -16,3 +16,5 @@ export const higher = (a: bigint, b: bigint): bigint => (a > b ? a : b);
 /** How many of a log's offsets lie from `from` up to `to`. Markers and compacted gaps count as records. */
 export const recordsBetween = ({ start, end }: Log, from: bigint, to = end): number =>
   Number(higher(0n, lower(to, end) - higher(from, start)));
+
+export type Bounds = Pick<Log, 'start' | 'end'>;

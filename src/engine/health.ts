@@ -3,7 +3,7 @@ import { ailingTopics, type BrokerId, brokerIds } from '../domain/cluster.ts';
 import { type Job } from '../domain/job.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
 import { isRegistered, type Seen, topicResource } from '../domain/seen.ts';
-import { minIsrIn } from '../steps/move-checks.ts';
+import { minIsrIn } from '../steps/min-isr.ts';
 
 /** The whole cluster's metadata is costly, and is read again only this often, or when a broker comes or goes. */
 const HEALTH_FRESH_MS = 5000;

@@ -1,6 +1,6 @@
 import { range } from 'es-toolkit';
 import { type Job, type Run, withWork } from '../domain/job.ts';
-import { raise } from '../domain/totals.ts';
+import { raise } from '../domain/maps.ts';
 import type { Shelved, Store } from './ports.ts';
 
 /** Enough to word an alert, and to notice when their brokers return. */

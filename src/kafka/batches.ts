@@ -1,21 +1,10 @@
-import type { TopicPartition } from '../domain/cluster.ts';
+import { partitionKey, type TopicPartition } from '../domain/cluster.ts';
 import type { Failure, Rejection } from '../domain/kafka.ts';
+import { groupBy } from '../domain/maps.ts';
 import { failureOf, type Outcome } from './failure.ts';
 
 /** The controller refuses a request that makes over 10,000 records. Half leaves room for records of its own. */
 const MAX_RECORDS = 5000;
-
-/** A Map, because `__proto__` is a legal name for a topic or a group. */
-export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {
-  const groups = new Map<Key, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}
 
 /** Nests partitions under their topics, as requests do. */
 export const byTopic = <T extends TopicPartition, Entry>(items: readonly T[], entry: (item: T) => Entry) =>
@@ -23,8 +12,6 @@ export const byTopic = <T extends TopicPartition, Entry>(items: readonly T[], en
 
 export const partitionNumbers = (items: readonly TopicPartition[]) =>
   byTopic(items, ({ partition }) => partition).map(({ name, partitions }) => ({ topic: name, partitions }));
-
-export const partitionKey = ({ topic, partition }: TopicPartition) => `${partition}:${topic}`;
 
 /** Writes `items` in as few requests as the controller allows, one after another. */
 export async function inBatches<Item>(

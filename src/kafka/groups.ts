@@ -1,5 +1,6 @@
 import type { Group } from '../domain/cluster.ts';
 import { Denied } from '../domain/errors.ts';
+import { groupBy } from '../domain/maps.ts';
 import {
   ConsumerGroupDescribe,
   ConsumerProtocolAssignment,
@@ -9,7 +10,6 @@ import {
   ShareGroupDescribe,
   StreamsGroupDescribe,
 } from './apis/groups.ts';
-import { groupBy } from './batches.ts';
 import { failureOf, NotReady, type Outcome, throwIfFailed, whenReady } from './failure.ts';
 import { rightsOf } from './layout.ts';
 import { type Router, required } from './router.ts';

@@ -1,9 +1,10 @@
 import { uniq, uniqBy } from 'es-toolkit';
-import type { Offset, TopicPartition } from '../domain/cluster.ts';
+import { type Offset, partitionKey, type TopicPartition } from '../domain/cluster.ts';
 import type { Answer, Edge, Found, Rejection } from '../domain/kafka.ts';
+import { groupBy } from '../domain/maps.ts';
 import { ListOffsets } from './apis/offsets.ts';
 import { DeleteRecords } from './apis/topics.ts';
-import { byTopic, failuresByPartition, groupBy, partitionKey, rejections } from './batches.ts';
+import { byTopic, failuresByPartition, rejections } from './batches.ts';
 import { layout } from './layout.ts';
 import type { Router } from './router.ts';
 import type { Send } from './session.ts';

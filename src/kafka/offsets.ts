@@ -1,8 +1,9 @@
 import type { Offset } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
 import type { Rejection, Writes } from '../domain/kafka.ts';
+import { groupBy } from '../domain/maps.ts';
 import { DescribeShareGroupOffsets, FindCoordinator, OffsetCommit, OffsetDelete, OffsetFetch } from './apis/offsets.ts';
-import { byTopic, failuresByPartition, groupBy, rejections } from './batches.ts';
+import { byTopic, failuresByPartition, rejections } from './batches.ts';
 import { failureOf, throwIfFailed, whenReady } from './failure.ts';
 import { type Router, required } from './router.ts';
 import type { Send } from './session.ts';

@@ -1,4 +1,4 @@
-import type { Move } from '../domain/cluster.ts';
+import { type Move, partitionKey } from '../domain/cluster.ts';
 import type { Writes } from '../domain/kafka.ts';
 import {
   AlterPartitionReassignments,
@@ -6,7 +6,7 @@ import {
   ElectLeaders,
   ListPartitionReassignments,
 } from './apis/partitions.ts';
-import { byTopic, failuresByPartition, inBatches, partitionKey, partitionNumbers, rejections } from './batches.ts';
+import { byTopic, failuresByPartition, inBatches, partitionNumbers, rejections } from './batches.ts';
 import { failureOf, throwIfFailed } from './failure.ts';
 import { CONTROLLER_MS as timeoutMs } from './link.ts';
 import type { Router } from './router.ts';

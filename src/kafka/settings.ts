@@ -1,8 +1,9 @@
 import type { BrokerId, Resource, Settings } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
 import type { Answer, Failure, Rejection, Writes } from '../domain/kafka.ts';
+import { groupBy } from '../domain/maps.ts';
 import { DescribeConfigs, IncrementalAlterConfigs } from './apis/configs.ts';
-import { groupBy, inBatches, rejections } from './batches.ts';
+import { inBatches, rejections } from './batches.ts';
 import { failureOf } from './failure.ts';
 import type { Brokers, Router } from './router.ts';
 import type { Send } from './session.ts';

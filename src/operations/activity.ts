@@ -1,7 +1,7 @@
 import { sum } from 'es-toolkit';
-import { brokerIds, partitionKey, type Settings } from '../domain/cluster.ts';
+import { partitionKey, type Settings } from '../domain/cluster.ts';
 import { byPartition, type Log } from '../domain/log.ts';
-import { brokerResource, topicSettings, whyUnsized } from '../domain/seen.ts';
+import { topicSettings, whyUnsized } from '../domain/seen.ts';
 import { hasPolicy } from '../domain/settings.ts';
 import { showTime } from '../domain/time.ts';
 import { lagOf, logsOf, type Reading, readingsOf, whatIsUnknown } from '../domain/usage.ts';
@@ -9,7 +9,7 @@ import { bytes, figure } from '../domain/wording.ts';
 import type { Sources } from './command.ts';
 import { gatherEvidence } from './evidence.ts';
 import type { MoveFacts } from './facts.ts';
-import { partitionsOf } from './observe.ts';
+import { observeBrokerSettings, partitionsOf } from './observe.ts';
 
 /** End offsets are read this far apart, to see whether they move. */
 export const SAMPLE_MS = 1000;
@@ -43,7 +43,7 @@ export async function gatherActivity(
   const [evidence, newest, brokerSettings] = await Promise.all([
     gatherEvidence(kafka, facts, seen.focus, pause),
     kafka.findRecords(partitions, 'newest'),
-    kafka.settings(brokerIds(seen).map(brokerResource), [AUTO_CREATE]),
+    observeBrokerSettings(kafka, seen, [AUTO_CREATE]),
   ]);
   const times = new Map(newest.map((found) => [partitionKey(found), found.record?.time]));
 

@@ -79,8 +79,6 @@ async function largestGroup(kafka: KafkaReader, topic: string) {
   const sizes = (await kafka.groups())
     .filter(({ protocol }) => protocol !== 'share')
     .map(({ id, members }) => ({ id, consumers: members.filter((member) => member.has(topic)).length }));
-  return maxBy(
-    sizes.filter(({ consumers }) => consumers > 0),
-    ({ consumers }) => consumers,
-  );
+  const reading = sizes.filter(({ consumers }) => consumers > 0);
+  return maxBy(reading, ({ consumers }) => consumers);
 }

@@ -60,23 +60,13 @@ function checkFits(
   const entries = [...present(file.get(topic)).values()];
   const beyond = numbersOf(entries).filter((partition) => partition >= today.length);
   if (beyond.length > 0) {
-    return [
-      blocker(
-        'gone',
-        topic,
-        `the file names ${partitionsNamed(beyond.sort((a, b) => a - b))}, and it has only ${count(today.length, 'partition')}.`,
-      ),
-    ];
+    const message = `the file names ${partitionsNamed(beyond.sort((a, b) => a - b))}, and it has only ${count(today.length, 'partition')}.`;
+    return [blocker('gone', topic, message)];
   }
   const strangers = [...new Set(entries.flatMap(({ replicas }) => replicas))].filter((broker) => !brokers.has(broker));
   if (strangers.length === 0) return checkNotMoving(seen, topic);
-  return [
-    blocker(
-      'broker-down',
-      topic,
-      `the file names ${named('broker', strangers)}, and the cluster has no such live broker.`,
-    ),
-  ];
+  const message = `the file names ${named('broker', strangers)}, and the cluster has no such live broker.`;
+  return [blocker('broker-down', topic, message)];
 }
 
 /** Apache's tool writes out the directories that replicas are in, so one that asks for no choice is as good as "any". */

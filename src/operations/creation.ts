@@ -4,18 +4,18 @@ import { DEEDS_KEPT_MS } from '../domain/deed.ts';
 import { blocker, type Finding, warning } from '../domain/findings.ts';
 import { courseOf } from '../domain/flight.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
-import { brokerResource, replicasOf, type Seen } from '../domain/seen.ts';
+import { replicasOf, type Seen } from '../domain/seen.ts';
 import { showTime } from '../domain/time.ts';
 import { count } from '../domain/wording.ts';
 import { placeReplicas } from '../placement/place.ts';
 import type { CreateTopic } from '../steps/create-topic.ts';
 import { checkDisks } from '../steps/disk-checks.ts';
-import { checkEnoughReplicas } from '../steps/min-isr.ts';
-import { minIsrIn } from '../steps/move-checks.ts';
+import { checkEnoughReplicas, minIsrIn } from '../steps/min-isr.ts';
 import { checkAccepted, checkUnprotected } from './checks.ts';
 import type { Sources, Terms } from './command.ts';
 import { type Draft } from './draft.ts';
 import { deadBrokerWarnings, rackWarnings } from './move-warnings.ts';
+import { observeBrokerSettings } from './observe.ts';
 import { checkRacks, piecesBesides, surveyOf } from './survey.ts';
 
 export type Shape = {
@@ -89,13 +89,8 @@ function checkFilling(
   return checkDisks({ topic, courses, seen: filled, maxDisk, throttled: false, incoming: new Map() });
 }
 
-async function inheritedMinIsr(kafka: KafkaReader, { brokers }: Seen): Promise<number> {
-  const answers = await kafka.settings(
-    brokers.map(({ id }) => brokerResource(id)),
-    ['min.insync.replicas'],
-  );
-  return Math.max(...answers.map(minIsrIn));
-}
+const inheritedMinIsr = async (kafka: KafkaReader, seen: Seen): Promise<number> =>
+  Math.max(...(await observeBrokerSettings(kafka, seen, ['min.insync.replicas'])).map(minIsrIn));
 
 async function checkNotDeleted(
   { history, dryRun }: Sources,

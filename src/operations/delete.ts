@@ -1,6 +1,6 @@
 import { partition, sumBy } from 'es-toolkit';
 import { present } from '../domain/errors.ts';
-import { blocker, type Finding, warning } from '../domain/findings.ts';
+import { type BLOCKERS, blocker, type Finding, warning } from '../domain/findings.ts';
 import { namesOf } from '../domain/names.ts';
 import { ALL } from '../domain/pacing.ts';
 import { bytes, clip, count, duration, list, named } from '../domain/wording.ts';
@@ -87,13 +87,13 @@ function checkUse(activity: Activity, autoCreates: boolean, now: number): Findin
   const writing = activity.now !== 'quiet';
   if (autoCreates && (writing || live.length > 0)) {
     const user = writing ? 'a producer' : named('group', live);
-    return [
-      blocker('comes-back', topic, `it is in use by ${user}, which would create it again at once. Stop that first.`),
-    ];
+    const message = `it is in use by ${user}, which would create it again at once. Stop that first.`;
+    return [blocker('comes-back', topic, message)];
   }
   const recent = wasWrittenSince(activity, now - RECENT_MS);
-  const when = (condition: boolean, ...rest: [Parameters<typeof blocker>[0], string]) =>
-    condition ? [blocker(rest[0], topic, rest[1])] : [];
+  const when = (condition: boolean, code: keyof typeof BLOCKERS, message: string) =>
+    condition ? [blocker(code, topic, message)] : [];
+  const behind = groups.flatMap(({ group, lag }) => (lag > 0 ? { group, unread: lag } : []));
   return [
     ...when(recent, 'recent-writes', `it has been written to in the last ${duration(RECENT_MS)}.`),
     ...(writing
@@ -105,10 +105,7 @@ function checkUse(activity: Activity, autoCreates: boolean, now: number): Findin
       `${lastWrite === 'unknown' ? 'it' : 'one of its partitions'} was written to once, and no record is left to say when.`,
     ),
     ...when(live.length > 0, 'live-readers', `it is being read by ${named('group', live)}.`),
-    ...checkUnread(
-      topic,
-      groups.flatMap(({ group, lag }) => (lag > 0 ? { group, unread: lag } : [])),
-    ),
+    ...checkUnread(topic, behind),
     ...when(
       compacted && lastWrite !== 'never',
       'compacted',

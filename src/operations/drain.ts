@@ -104,9 +104,8 @@ export const drain = change({
 /** An urgent drain has other jobs' moves reverted, so it plans from where they began. */
 function asIfReverted(seen: Seen, flights: readonly Flight[]): Pick<Seen, 'topics' | 'moves'> {
   const [topics, moves] = [new Map(seen.topics), new Map(seen.moves)];
-  for (const flight of flights.filter(
-    (known) => seen.moves.get(known.topic)?.has(known.partition) && canRevert(known, seen),
-  )) {
+  const isMoving = ({ topic, partition }: Flight) => seen.moves.get(topic)?.has(partition);
+  for (const flight of flights.filter((known) => isMoving(known) && canRevert(known, seen))) {
     const { topic: name, partition, from } = flight;
     const topic = present(topics.get(name));
     const state = present(topic.partitions[partition]);
@@ -124,10 +123,8 @@ function drainSites(
   draining: readonly BrokerId[],
   to: readonly BrokerId[] | undefined,
 ): Site[] {
-  const unfit = without(
-    to ?? [],
-    sites.filter(({ id, state }) => state === 'open' && !draining.includes(id)).map(({ id }) => id),
-  );
+  const fit = sites.filter(({ id, state }) => state === 'open' && !draining.includes(id)).map(({ id }) => id);
+  const unfit = without(to ?? [], fit);
   if (unfit.length > 0)
     throw new Refusal(
       `to= names ${named('broker', unfit)}, which ${agree(unfit, 'is', 'are')} unknown, down, cordoned or being drained.`,
@@ -142,13 +139,9 @@ function drainSites(
 /** These block one partition, so that the rest of its topic still leaves. */
 function whyStuck(seen: Seen, piece: Piece, draining: readonly BrokerId[]): Finding[] {
   if (isOffline(seen, piece)) {
-    return [
-      blocker(
-        'offline',
-        partitionKey(piece),
-        'no replica that is in sync is alive, so there is nothing to copy from. Bring one of its brokers back.',
-      ),
-    ];
+    const message =
+      'no replica that is in sync is alive, so there is nothing to copy from. Bring one of its brokers back.';
+    return [blocker('offline', partitionKey(piece), message)];
   }
   const dead = without(piece.replicas, draining).filter((broker) => !isLive(seen, broker));
   const message = `the move would wait for ${named('broker', dead)}, which ${agree(dead, 'is', 'are')} down too. Drain them all together.`;
@@ -189,10 +182,7 @@ function standing(seen: Seen, draining: readonly BrokerId[], { topics: held, unc
 }
 
 function unknownWarnings(sites: readonly Site[], draining: readonly BrokerId[]): Finding[] {
-  const unknown = without(
-    draining,
-    sites.map(({ id }) => id),
-  );
+  const unknown = draining.filter((broker) => !sites.some(({ id }) => id === broker));
   const live = sites.filter(({ state }) => state !== 'dead').map(({ id }) => id);
   const message = `No live broker and no replica has the id ${list(unknown)}. The live brokers are ${list(live, 20)}.`;
   return unknown.length > 0 ? [warning('unknown-broker', undefined, message)] : [];

@@ -3,6 +3,7 @@ import type { BrokerId, Layout, LogDir, Right, Topic } from '../domain/cluster.t
 import type { ClusterFile } from '../domain/cluster-file.ts';
 import { Refusal } from '../domain/errors.ts';
 import type { Answer, Kafka } from '../domain/kafka.ts';
+import { brokerResource, resourceKey, topicResource } from '../domain/seen.ts';
 
 const EVERY_RIGHT = new Set<Right>([
   'read',
@@ -31,30 +32,12 @@ export function clusterInFile(name: string, file: ClusterFile): Kafka {
   const listed = file.brokers ?? brokersNamedIn(file);
   const live = new Set(listed.map(({ id }) => id));
   if (live.size < listed.length) throw new Refusal(`${name} lists a broker twice.`);
-  const isLive = (broker: BrokerId) => live.has(broker);
-
-  // A broker is only ever asked about its own replicas, so one table of sizes serves them all.
-  const sizes = new Map<string, ReadonlyMap<number, number>>();
-  const topics = new Map<string, Topic>();
-  for (const [topic, known] of file.partitions) {
-    const bytes = new Map<number, number>();
-    const partitions = range(known.size).map((partition) => {
-      const entry = known.get(partition);
-      if (!entry) throw new Refusal(`${name} lacks partition ${partition} of ${topic}, and --from needs whole topics.`);
-      const { replicas } = entry;
-      const isr = replicas.every(isLive) ? replicas : replicas.filter(isLive);
-      bytes.set(partition, entry.bytes ?? 0);
-      return { leader: isr[0], replicas, isr };
-    });
-    sizes.set(topic, bytes);
-    topics.set(topic, { name: topic, id: topic, partitions, rights: EVERY_RIGHT });
-  }
-
+  const { topics, sizes } = topicsOf(name, file, live);
   const brokers = listed.map(({ id, rack }) => ({ id, rack: rack ?? undefined })).sort((a, b) => a.id - b.id);
   const layout: Layout = { clusterId: name, brokers, topics };
   const settings = new Map<string, Record<string, string> | undefined>([
-    ...listed.map((broker) => [`broker:${broker.id}`, broker.settings] as const),
-    ...(file.topics ?? []).map((topic) => [`topic:${topic.name}`, topic.settings] as const),
+    ...listed.map((broker) => [resourceKey(brokerResource(broker.id)), broker.settings] as const),
+    ...(file.topics ?? []).map((topic) => [resourceKey(topicResource(topic.name)), topic.settings] as const),
   ]);
   const dirs: Answer<LogDir[]> = { ok: true, value: [{ path: name, offline: false, volume: BOUNDLESS, sizes }] };
   const readOnly = () => Promise.reject(new Refusal(`${name} is a file, and cannot be changed.`));
@@ -67,7 +50,7 @@ export function clusterInFile(name: string, file: ClusterFile): Kafka {
       Promise.resolve(
         resources.map((resource) => ({
           ok: true,
-          value: mapValues(settings.get(`${resource.type}:${resource.name}`) ?? {}, (value) => ({ value, own: true })),
+          value: mapValues(settings.get(resourceKey(resource)) ?? {}, (value) => ({ value, own: true })),
         })),
       ),
     clusterRights: () => Promise.resolve(EVERY_RIGHT),
@@ -88,4 +71,27 @@ export function clusterInFile(name: string, file: ClusterFile): Kafka {
     commit: readOnly,
     close: () => Promise.resolve(),
   };
+}
+
+function topicsOf(name: string, file: ClusterFile, live: ReadonlySet<BrokerId>) {
+  const isLive = (broker: BrokerId) => live.has(broker);
+
+  // A broker is only ever asked about its own replicas, so one table of sizes serves them all.
+  const sizes = new Map<string, ReadonlyMap<number, number>>();
+  const topics = new Map<string, Topic>();
+  for (const [topic, known] of file.partitions) {
+    const bytes = new Map<number, number>();
+    const partitions = range(known.size).map((partition) => {
+      const entry = known.get(partition);
+      if (!entry) throw new Refusal(`${name} lacks partition ${partition} of ${topic}, and --from needs whole topics.`);
+      const { replicas } = entry;
+      const isr = replicas.every(isLive) ? replicas : replicas.filter(isLive);
+      bytes.set(partition, entry.bytes ?? 0);
+      return { leader: isr[0], replicas, isr };
+    });
+    sizes.set(topic, bytes);
+    topics.set(topic, { name: topic, id: topic, partitions, rights: EVERY_RIGHT });
+  }
+
+  return { topics, sizes };
 }

@@ -46,13 +46,8 @@ const onlyIfThere = (topic: string) => (layout: Layout) => (layout.topics.has(to
 
 export function silentDisks({ logDirs }: Pick<Seen, 'logDirs'>): string[] {
   const silent = [...logDirs].flatMap(([id, answer]) => (answer.ok ? [] : { id, ...answer.failure }));
-  return silent.slice(0, 1).map(
-    ({ message }) =>
-      `sizes on ${named(
-        'broker',
-        silent.map(({ id }) => id),
-      )}: ${message}`,
-  );
+  const ids = silent.map(({ id }) => id);
+  return silent[0] ? [`sizes on ${named('broker', ids)}: ${silent[0].message}`] : [];
 }
 
 /** A group whose coordinator has no broker is simply not listed. */

@@ -1,5 +1,5 @@
 import { isEqual } from 'es-toolkit';
-import { numbersOf, partitionKey } from '../domain/cluster.ts';
+import { numbersOf, partitionKey, topicsIn } from '../domain/cluster.ts';
 import { present, Refusal } from '../domain/errors.ts';
 import { blocker, type Finding, warning } from '../domain/findings.ts';
 import { type Log, recordsBetween } from '../domain/log.ts';
@@ -29,12 +29,8 @@ export async function gatherGroup({ kafka, wait }: Sources, facts: MoveFacts, id
   if (!readers.ok) throw new Refusal(`Groups cannot be read: ${readers.failure.message}`);
   const group = readers.value.find((known) => known.id === id);
   if (!group) {
-    throw new Refusal(
-      `There is no group "${clip(id, 80)}".${didYouMean(
-        id,
-        readers.value.map((known) => known.id),
-      )}`,
-    );
+    const ids = readers.value.map((known) => known.id);
+    throw new Refusal(`There is no group "${clip(id, 80)}".${didYouMean(id, ids)}`);
   }
   if (group.protocol === 'share') throw new Refusal(`${id} is a share group, which Steward cannot move.`);
   const later = (await kafka.committed([id])).get(id) ?? [];
@@ -48,20 +44,13 @@ export function planGroupMoves(facts: GroupFacts, destinations: readonly Destina
   const tasks: Task[] = [];
   const table = [['Topic', 'partition', 'now', 'then', 'effect']];
   const total = { skipped: 0, again: 0 };
-  for (const { topic, offsets: wanted, findings: earlier = [] } of destinations) {
+  for (const destination of destinations) {
+    const { topic, offsets: wanted } = destination;
     const today = readingsOf(facts, topic).find((reading) => reading.group === group.id)?.offsets;
     const offsets = wanted
       .map(({ partition, to }) => ({ partition, from: today?.get(partition)?.toString() ?? null, to }))
       .filter(({ from, to }) => from !== to);
-    const outside = whyOutOfRange({ topic, offsets }, facts);
-    const [obstacle] = [
-      ...checkStopped(facts, topic),
-      ...earlier,
-      ...checkTopicRight(seen, topic, 'read'),
-      ...offsets.flatMap(({ to }) => checkGroupRight(group, topic, to === null ? 'delete' : 'read')),
-      ...checkKnown(topic, whatIsUnknown(facts, topic, numbersOf(wanted))),
-      ...(outside === undefined ? [] : [blocker('out-of-range', topic, `${outside}.`)]),
-    ];
+    const obstacle = obstacleTo(facts, destination, offsets);
     if (obstacle) findings.push(obstacle);
     if (obstacle || offsets.length === 0) continue;
 
@@ -79,13 +68,24 @@ export function planGroupMoves(facts: GroupFacts, destinations: readonly Destina
       table.push([topic, `${move.partition}`, move.from ?? 'none', move.to ?? 'none', effect]);
     }
   }
-  const unchanged = untouched(
-    destinations.map(({ topic }) => topic),
-    { tasks, findings },
-  );
+  const unchanged = untouched(topicsIn(destinations), { tasks, findings });
   const effect = `skips ${count(total.skipped, 'record')} and reads ${figure(total.again)} again`;
   const notes = tasks.length > 0 ? [`In all, group ${group.id} ${effect}.`] : [];
   return { findings, tasks, table, notes, unchanged } satisfies Partial<Draft>;
+}
+
+/** `offsets` are those that would change. */
+function obstacleTo(facts: GroupFacts, destination: Destination, offsets: SetOffsets['offsets']): Finding | undefined {
+  const { topic, findings = [] } = destination;
+  const outside = whyOutOfRange({ topic, offsets }, facts);
+  return [
+    ...checkStopped(facts, topic),
+    ...findings,
+    ...checkTopicRight(facts.seen, topic, 'read'),
+    ...offsets.flatMap(({ to }) => checkGroupRight(facts.group, topic, to === null ? 'delete' : 'read')),
+    ...checkKnown(topic, whatIsUnknown(facts, topic, numbersOf(destination.offsets))),
+    ...(outside === undefined ? [] : [blocker('out-of-range', topic, `${outside}.`)]),
+  ][0];
 }
 
 function checkStopped({ group, committing }: GroupFacts, topic: string): Finding[] {

@@ -60,13 +60,8 @@ export function checkGrowth(
 /** A Streams application ties its inputs and its own topics to one partition count, and stops when they differ. */
 export function checkStreams(seen: Seen, readers: readonly Reader[], topic: string): Finding[] {
   if (STREAMS_TOPIC.test(topic)) {
-    return [
-      blocker(
-        'streams',
-        topic,
-        "it looks like a Kafka Streams topic, whose partition count must match its application's inputs.",
-      ),
-    ];
+    const message = "it looks like a Kafka Streams topic, whose partition count must match its application's inputs.";
+    return [blocker('streams', topic, message)];
   }
   const ownsTopics = ({ id }: Reader) =>
     [...seen.topics.keys()].some((name) => name.startsWith(`${id}-`) && STREAMS_TOPIC.test(name));

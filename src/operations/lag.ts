@@ -23,10 +23,8 @@ export const lag = look({
     if (args.group === undefined) return lagList(audience, groups, unread);
     if (groups[0]) return lagDetail(audience, groups[0]);
 
-    const near = didYouMean(
-      args.group,
-      listed.map(({ id }) => id),
-    );
+    const ids = listed.map(({ id }) => id);
+    const near = didYouMean(args.group, ids);
     const unseen = unread.map((what) => ` Steward cannot see ${what}.`).join('');
     throw new Refusal(`Kafka lists no group "${clip(args.group, 100)}" on ${audience.cluster}.${near}${unseen}`);
   },

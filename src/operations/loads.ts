@@ -1,9 +1,9 @@
 import { sum, sumBy } from 'es-toolkit';
 import type { BrokerId, LogDir } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
+import { raise } from '../domain/maps.ts';
 import { dirsOf, replicasOf, type Seen, without } from '../domain/seen.ts';
 import { ratesOn } from '../domain/throttle.ts';
-import { raise } from '../domain/totals.ts';
 import { judge } from '../placement/judge.ts';
 import type { Site } from '../placement/model.ts';
 import type { Survey } from './survey.ts';

@@ -6,7 +6,7 @@ import type { Seen } from '../domain/seen.ts';
 import { ratesOn } from '../domain/throttle.ts';
 import { agree, count, named, rate, sentence } from '../domain/wording.ts';
 import type { Site } from '../placement/model.ts';
-import { minIsrOf } from '../steps/move-checks.ts';
+import { minIsrOf } from '../steps/min-isr.ts';
 import { coursesOf, type Reassign } from '../steps/reassign.ts';
 
 export function deadBrokerWarnings(sites: readonly Site[]): Finding[] {

@@ -1,9 +1,9 @@
 import { type BrokerId, partitionsIn, type Replicas } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
 import { blockedSubjects, blocker, blocks, type Finding, waive } from '../domain/findings.ts';
+import { raise } from '../domain/maps.ts';
 import { isProtected } from '../domain/policy.ts';
 import { brokerResource, resourceKey, type Seen } from '../domain/seen.ts';
-import { raise } from '../domain/totals.ts';
 import { judge } from '../placement/judge.ts';
 import { bytesByTarget } from '../steps/disk-checks.ts';
 import type { Elect } from '../steps/elect.ts';

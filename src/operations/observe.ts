@@ -1,5 +1,12 @@
 import { union, zip } from 'es-toolkit';
-import { type Layout, type Move, partitionKey, type Resource, type TopicPartition } from '../domain/cluster.ts';
+import {
+  brokerIds,
+  type Layout,
+  type Move,
+  partitionKey,
+  type Resource,
+  type TopicPartition,
+} from '../domain/cluster.ts';
 import { CORDON_KEY } from '../domain/disk.ts';
 import { Denied, Unreachable } from '../domain/errors.ts';
 import type { Answer, Edge, KafkaReader } from '../domain/kafka.ts';
@@ -29,7 +36,7 @@ export async function observe(kafka: KafkaReader, scope: Scope = {}): Promise<Se
     unlessDenied(kafka.moves(), scope.movesOptional),
   ]);
   const focus = scope.focus?.(layout) ?? [...layout.topics.keys()];
-  const brokers = layout.brokers.map(({ id }) => id);
+  const brokers = brokerIds(layout);
   const read = async (resources: Resource[], keys?: string[]) =>
     zip(resources.map(resourceKey), await kafka.settings(resources, keys));
 
@@ -109,3 +116,6 @@ export async function attempt<T>(read: () => Promise<T>): Promise<Answer<T>> {
     return { ok: false, failure: { code: transient ? 'UNREACHABLE' : 'DENIED', message: error.message, transient } };
   }
 }
+
+export const observeBrokerSettings = (kafka: KafkaReader, layout: Layout, keys: readonly string[]) =>
+  kafka.settings(brokerIds(layout).map(brokerResource), keys);

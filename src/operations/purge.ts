@@ -1,14 +1,15 @@
 import { partitionKey } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
 import { blocker, type Finding, warning } from '../domain/findings.ts';
-import { type Log, lower } from '../domain/log.ts';
+import { type Log, type Logs, lower } from '../domain/log.ts';
 import { ALL } from '../domain/pacing.ts';
+import type { Policy } from '../domain/policy.ts';
 import { type Seen, topicSettings } from '../domain/seen.ts';
 import { hasPolicy } from '../domain/settings.ts';
-import { whatIsUnknown } from '../domain/usage.ts';
+import { type Evidence, whatIsUnknown } from '../domain/usage.ts';
 import { clip, count, figure, partitionsNamed } from '../domain/wording.ts';
 import { recordsIn } from '../steps/erasure.ts';
-import type { Task } from '../steps/plan.ts';
+import { Truncate } from '../steps/truncate.ts';
 import { checkKnown, checkTopicRight, checkUnprotected } from './checks.ts';
 import { change } from './command.ts';
 import { sortOut, taskFor, untouched } from './draft.ts';
@@ -39,31 +40,17 @@ export const purge = change({
   },
 
   plan(facts, args, terms) {
-    const { seen, point, offsets } = facts;
-    const askedOf = (log: Log) => present(offsets.get(partitionKey(log)));
-    const findings = protectedLeftOut(args.topics, seen.topics.keys(), terms);
-    const tasks: Task[] = [];
-    const table = [['Topic', 'partition', 'records that go', 'first kept offset']];
-    for (const topic of seen.focus) {
-      const chosen = choosePartitions(seen, topic, args.only);
-      const logs = chosen.partitions.flatMap((partition) => facts.logs.get(partitionKey({ topic, partition })) ?? []);
-      const [obstacle] = [
-        ...checkUnprotected(terms.policy, topic),
-        ...checkPolicy(seen, topic),
-        ...checkTopicRight(seen, topic, 'delete'),
-        ...chosen.findings,
-        ...checkKnown(topic, whatIsUnknown(facts, topic, chosen.partitions)),
-        ...checkWithin(logs, askedOf),
-      ];
-      if (obstacle) {
-        findings.push(obstacle);
-        continue;
-      }
-      const { erasure, findings: unread } = planErasure(facts, topic, logs, (log) => lower(askedOf(log), log.stable));
-      findings.push(...unread, ...transactionWarnings(topic, logs, askedOf));
-      if (erasure.cuts.length > 0) tasks.push(taskFor(seen, topic, [{ kind: 'truncate', topic, ...erasure }]));
-      for (const cut of erasure.cuts) table.push([topic, `${cut.partition}`, figure(recordsIn([cut])), cut.to]);
-    }
+    const { seen, point } = facts;
+
+    const planned = seen.focus.map((topic) => planTopic(facts, topic, args.only, terms.policy));
+    const findings = [
+      ...protectedLeftOut(args.topics, seen.topics.keys(), terms),
+      ...planned.flatMap((each) => each.findings),
+    ];
+    const cutting = planned.flatMap(({ step }) => (step && step.cuts.length > 0 ? step : []));
+    const tasks = cutting.map((step) => taskFor(seen, step.topic, [step]));
+    const table = [['Topic', 'partition', 'records that go', 'first kept offset'], ...cutting.flatMap(rowsOf)];
+
     const { going, rows } = sortOut({ tasks, findings, table }, terms);
     const total = recordsIn(
       going.flatMap(({ steps }) => steps.flatMap((step) => (step.kind === 'truncate' ? step.cuts : []))),
@@ -84,6 +71,38 @@ export const purge = change({
     };
   },
 });
+
+/** `offsets` are the first to keep, by `partitionKey`. */
+type Facts = Evidence & { logs: Logs; offsets: ReadonlyMap<string, bigint> };
+
+function planTopic(
+  facts: Facts,
+  topic: string,
+  wanted: readonly number[] | undefined,
+  policy: Policy,
+): { findings: Finding[]; step?: Truncate } {
+  const { seen } = facts;
+  const askedOf = (log: Log) => present(facts.offsets.get(partitionKey(log)));
+  const chosen = choosePartitions(seen, topic, wanted);
+  const logs = chosen.partitions.flatMap((partition) => facts.logs.get(partitionKey({ topic, partition })) ?? []);
+  const [obstacle] = [
+    ...checkUnprotected(policy, topic),
+    ...checkPolicy(seen, topic),
+    ...checkTopicRight(seen, topic, 'delete'),
+    ...chosen.findings,
+    ...checkKnown(topic, whatIsUnknown(facts, topic, chosen.partitions)),
+    ...checkWithin(logs, askedOf),
+  ];
+  if (obstacle) return { findings: [obstacle] };
+  const { erasure, findings } = planErasure(facts, topic, logs, (log) => lower(askedOf(log), log.stable));
+  return {
+    findings: [...findings, ...transactionWarnings(topic, logs, askedOf)],
+    step: { kind: 'truncate', topic, ...erasure },
+  };
+}
+
+const rowsOf = ({ topic, cuts }: Truncate) =>
+  cuts.map((cut) => [topic, `${cut.partition}`, figure(recordsIn([cut])), cut.to]);
 
 function checkPolicy(seen: Seen, topic: string): Finding[] {
   const policy = topicSettings(seen, topic)?.['cleanup.policy']?.value;

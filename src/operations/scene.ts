@@ -1,9 +1,9 @@
 import { uniqBy, zip } from 'es-toolkit';
 import { throttleHolders } from '../alerts/watch/left-throttle.ts';
-import type { Bounds, Scene } from '../alerts/watch/rule.ts';
+import type { Scene } from '../alerts/watch/rule.ts';
 import { ailingTopics, partitionKey, type Resource } from '../domain/cluster.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
-import { byPartition, lower } from '../domain/log.ts';
+import { type Bounds, byPartition, lower } from '../domain/log.ts';
 import { type Reader, resourceKey, topicResource } from '../domain/seen.ts';
 import { THROTTLE_KEYS } from '../domain/throttle.ts';
 import { attempt, observeReaders } from './observe.ts';

@@ -1,9 +1,9 @@
 import { mapValues, pick, pickBy, sumBy } from 'es-toolkit';
-import { partitionsIn, type Settings } from '../domain/cluster.ts';
+import { partitionsIn, type Settings, topicsIn } from '../domain/cluster.ts';
 import { type Finding, warning } from '../domain/findings.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
 import type { Log } from '../domain/log.ts';
-import { brokerResource, ownValue, type Seen, topicResource, topicSettings } from '../domain/seen.ts';
+import { ownValue, type Seen, topicResource, topicSettings } from '../domain/seen.ts';
 import {
   effective,
   limitOf,
@@ -25,6 +25,7 @@ import type { Terms } from './command.ts';
 import { sortOut, taskFor, untouched } from './draft.ts';
 import { gatherEvidence, planErasure } from './evidence.ts';
 import { type MoveFacts } from './facts.ts';
+import { observeBrokerSettings } from './observe.ts';
 import { locateExpiries } from './point.ts';
 
 type Change = { topic: string; settings: Settings; to: Values; erases: ReturnType<typeof erasureBy> };
@@ -59,25 +60,15 @@ export async function gatherSettings(
   const erasing = changes.flatMap(({ topic, erases }) =>
     erases && !refused.has(topic) ? { topic, ageMs: limitOf(erases.keeps.ms) } : [],
   );
-  const evidence: Evidence =
-    erasing.length > 0
-      ? await gatherEvidence(
-          kafka,
-          facts,
-          erasing.map(({ topic }) => topic),
-        )
-      : facts;
+  const evidence: Evidence = erasing.length > 0 ? await gatherEvidence(kafka, facts, topicsIn(erasing)) : facts;
   const expiries = await locateExpiries(kafka, evidence, erasing, now);
   return { ...facts, ...evidence, expiries, topics: [...wanted.keys()], changes, refused };
 }
 
 /** Kafka does not show what a topic's own `retention.ms` hides, when the brokers give theirs in another unit. */
-async function defaultRetention(kafka: KafkaReader, { brokers }: Seen): Promise<string | undefined> {
+async function defaultRetention(kafka: KafkaReader, seen: Seen): Promise<string | undefined> {
   const units = { 'log.retention.minutes': 60_000, 'log.retention.hours': 3_600_000 };
-  const answers = await kafka.settings(
-    brokers.map(({ id }) => brokerResource(id)),
-    Object.keys(units),
-  );
+  const answers = await observeBrokerSettings(kafka, seen, Object.keys(units));
   const limits = answers.flatMap((answer) =>
     Object.entries(units)
       .flatMap(([key, ms]) => (answer.ok && answer.value[key] ? limitOf(answer.value[key].value) * ms : []))
@@ -111,32 +102,34 @@ export function planSettings(facts: Facts, terms: Terms) {
     }
     const { erases, findings: losses = [] } = planLosses(facts, change);
     findings.push(...checkMinIsr(seen, topic, settings, to), ...uncleanWarnings(seen, change), ...losses);
-    const from = mapValues(to, (_, key) => ownValue(settings, key));
-    const assumes = RETENTION_KEYS.some((key) => key in to)
-      ? mapValues(pick(settings, RETENTION_KEYS), ({ value }) => value)
-      : undefined;
-    const resource = topicResource(topic);
-    tasks.push(taskFor(seen, topic, [{ kind: 'configure', resource, from, to, assumes, erases }]));
-    for (const key of Object.keys(to)) {
-      table.push([
-        topic,
-        key,
-        shown(key, from[key], settings[key]?.value),
-        shown(key, to[key], effective(settings, to, key)),
-      ]);
-    }
+    const step = stepFor(change, erases);
+    tasks.push(taskFor(seen, topic, [step]));
+    table.push(...rowsOf(change, step));
   }
   const { going, rows } = sortOut({ findings, tasks, table }, terms);
   const losses = going.flatMap(({ steps }) =>
     steps.flatMap((step) => (step.kind === 'configure' && step.erases) || []),
   );
-  const total = count(
-    sumBy(losses, ({ cuts }) => recordsIn(cuts)),
-    'record',
-  );
-  const notes = losses.length > 1 ? [`In all, up to ${total} can go as soon as this applies.`] : [];
+  const total = sumBy(losses, ({ cuts }) => recordsIn(cuts));
+
+  const notes = losses.length > 1 ? [`In all, up to ${count(total, 'record')} can go as soon as this applies.`] : [];
   return { findings, tasks, table: rows, notes, unchanged: untouched(topics, { tasks, findings }) };
 }
+
+function stepFor({ topic, settings, to }: Change, erases: Configure['erases']): Configure {
+  const from = mapValues(to, (_, key) => ownValue(settings, key));
+  const touchesRetention = RETENTION_KEYS.some((key) => key in to);
+  const assumes = touchesRetention ? mapValues(pick(settings, RETENTION_KEYS), ({ value }) => value) : undefined;
+  return { kind: 'configure', resource: topicResource(topic), from, to, assumes, erases };
+}
+
+const rowsOf = ({ topic, settings, to }: Change, { from }: Configure) =>
+  Object.keys(to).map((key) => [
+    topic,
+    key,
+    shown(key, from[key], settings[key]?.value),
+    shown(key, to[key], effective(settings, to, key)),
+  ]);
 
 const shown = (key: string, own: string | null | undefined, value: string | undefined) =>
   [own === null ? ['default'] : [], value === undefined ? [] : showValue(key, value)].flat().join(': ');
@@ -146,9 +139,8 @@ function uncleanWarnings(seen: Seen, { topic, settings, to }: Change): Finding[]
   if (!(key in to) || !sameValue(effective(settings, to, key), 'true')) return [];
   const offline = partitionsIn(seen, topic).flatMap(({ leader }, at) => (leader === undefined ? at : []));
   const now = offline.length > 0 ? ` That can happen at once in ${partitionsNamed(offline)}.` : '';
-  return [
-    warning('unclean', topic, `a replica that is behind may become the leader, and lose acknowledged records.${now}`),
-  ];
+  const message = `a replica that is behind may become the leader, and lose acknowledged records.${now}`;
+  return [warning('unclean', topic, message)];
 }
 
 /** Kafka deletes whole segments, in its own time, so this is the most that can go now. */

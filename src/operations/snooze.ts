@@ -1,10 +1,9 @@
 import { Refusal } from '../domain/errors.ts';
 import { mayApprove, seatsFor } from '../domain/roles.ts';
-import { parseWhole } from '../domain/units.ts';
 import { line } from '../domain/view.ts';
 import { snoozeLine } from '../views/bulletin.ts';
 import { tend } from './command.ts';
-import { cluster, duration, optional, positional, whole } from './fields.ts';
+import { cluster, duration, jobNumber, optional, positional } from './fields.ts';
 
 const DAY_MS = 86_400_000;
 
@@ -13,11 +12,7 @@ export const snooze = tend({
   summary: "keeps an alert's problems from being posted again for a while",
   example: '7 for=2h',
   fields: {
-    alert: positional({
-      ...whole("the alert's number", 1, Number.MAX_SAFE_INTEGER),
-      form: '<alert>',
-      parse: (text) => parseWhole(text.replace(/^#/, ''), 1, Number.MAX_SAFE_INTEGER),
-    }),
+    alert: positional({ ...jobNumber, form: '<alert>', help: "the alert's number" }),
     for: optional(duration('how long: a day by default, and 0 ends a snooze')),
     cluster,
   },

@@ -37,10 +37,8 @@ async function listTopics(args: { topics?: string[]; cluster: string | undefined
     .sort(byName)
     .map((name) => rowOf(seen, name));
   const barOf = barsFor(data.map((topic) => topic.bytes));
-  const totals = `${count(
-    sumBy(data, ({ partitions }) => partitions),
-    'partition',
-  )} · ${bytes(sumBy(data, (topic) => topic.bytes))} in one copy`;
+  const partitions = sumBy(data, (topic) => topic.partitions);
+  const totals = `${count(partitions, 'partition')} · ${bytes(sumBy(data, (topic) => topic.bytes))} in one copy`;
   return {
     title: `${count(data.length, 'topic')} · ${audience.cluster}`,
     parts: [

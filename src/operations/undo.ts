@@ -1,3 +1,4 @@
+import { topicsIn } from '../domain/cluster.ts';
 import { present, Refusal } from '../domain/errors.ts';
 import { eventsOf } from '../domain/events.ts';
 import { blocker, warning } from '../domain/findings.ts';
@@ -80,12 +81,7 @@ async function gatherWayBack(
   const steps = tasks.flatMap((task) => task.steps);
   const groupMoves = steps.filter((step) => step.kind === 'setOffsets');
   if (groupMoves[0]) {
-    const found = await gatherGroup(
-      sources,
-      facts,
-      groupMoves[0].group,
-      groupMoves.map(({ topic }) => topic),
-    );
+    const found = await gatherGroup(sources, facts, groupMoves[0].group, topicsIn(groupMoves));
     const back = groupMoves.map(({ topic, offsets }) => ({
       topic,
       offsets: offsets.map(({ partition, from }) => ({ partition, to: from })),
@@ -94,12 +90,8 @@ async function gatherWayBack(
   }
   const edits = steps.filter((step) => step.kind === 'configure').filter((step) => !isThrottling(step));
   if (edits.length > 0) {
-    const found = await gatherSettings(
-      sources.kafka,
-      facts,
-      new Map(edits.map(({ resource, from }) => [resource.name, from])),
-      terms.now,
-    );
+    const wanted = new Map(edits.map(({ resource, from }) => [resource.name, from]));
+    const found = await gatherSettings(sources.kafka, facts, wanted, terms.now);
     return () => planSettings(found, terms);
   }
   return () => planMovesBack(facts, tasks, terms);

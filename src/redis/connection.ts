@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Redis } from 'ioredis';
-import { Refusal, Unreachable } from '../domain/errors.ts';
+import { messageOf, Refusal, Unreachable } from '../domain/errors.ts';
 import type { RedisAccess } from '../domain/redis.ts';
 import { createClient, TIMEOUT_MS } from './options.ts';
 
@@ -9,7 +9,7 @@ export function explain({ url, sentinel }: RedisAccess, error: unknown): Error {
   const redis = sentinel
     ? `Redis ${sentinel.master}, by ${sentinel.addresses.join(', ')},`
     : `Redis at ${new URL(url).host}`;
-  const message = error instanceof Error ? error.message : String(error);
+  const message = messageOf(error);
   const [code] = /\b(WRONGPASS|NOAUTH)\b/.exec(message) ?? [];
   if (code) {
     const setting = message.includes('sentinel') ? 'redis.sentinel' : 'REDIS_URL, or under redis';

@@ -18,16 +18,13 @@ export const AwaitReaders = z.object({
 });
 export type AwaitReaders = z.infer<typeof AwaitReaders>;
 
-/** Since when it has waited, and the groups that it has seen running. A bare time is the start of the wait. */
-const Memo = z.union([
-  z.number().transform((since) => ({ since, live: [] as string[] })),
-  z.object({ since: z.number(), live: z.array(z.string()) }),
-]);
+/** Since when it has waited, and the groups that it has seen running. */
+const Memo = z.object({ since: z.number(), live: z.array(z.string()) });
 
 export const awaitReaders: StepKind<AwaitReaders> = {
   check(step, run, turn) {
     const { readers, now } = turn;
-    const earlier = Memo.parse(run.memo ?? now);
+    const earlier = Memo.parse(run.memo ?? { since: now, live: [] });
     const { since } = earlier;
     const live = readingsOf(turn, step.topic).flatMap((reading) => (reading.live ? reading.group : []));
     const memo = { since, live: union(earlier.live, live) };

@@ -24,10 +24,8 @@ export const createTopic: StepKind<CreateTopic> = {
       if (asPlanned && run.stepsStarted > run.step) return { state: 'done' };
       return { state: 'conflict', reason: `someone else has created it, with ${count(today.length, 'partition')}` };
     }
-    const brokers = deadDependencies(
-      assignment.map((replicas, at) => courseOf(topic, at, [], replicas)),
-      seen,
-    );
+    const courses = assignment.map((replicas, at) => courseOf(topic, at, [], replicas));
+    const brokers = deadDependencies(courses, seen);
     if (brokers.length > 0) return heldBy('a broker that it needs is down', brokers);
     return send([{ kind: 'createTopic', item: { topic, assignment, settings } }], turn);
   },

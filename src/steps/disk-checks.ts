@@ -2,8 +2,8 @@ import { memoize, uniq } from 'es-toolkit';
 import { type BrokerId, partitionsIn } from '../domain/cluster.ts';
 import { isCordoned, type Room, roomOn } from '../domain/disk.ts';
 import { blocker, type Finding } from '../domain/findings.ts';
+import { raise } from '../domain/maps.ts';
 import { dirsOf, isLive, partitionBytes, type Seen, whyNoDirs } from '../domain/seen.ts';
-import { raise } from '../domain/totals.ts';
 import { agree, bytes, named, percent } from '../domain/wording.ts';
 import type { Moves } from './move-checks.ts';
 
@@ -46,13 +46,8 @@ export function checkDisks(moves: Moves): Finding[] {
   });
   const cordoned = targets.map(({ broker }) => broker).filter((broker) => diskOf(broker).cordoned);
   if (cordoned.length > 0) {
-    return [
-      blocker(
-        'cordoned',
-        topic,
-        `${named('broker', cordoned)} ${agree(cordoned, 'is', 'are')} cordoned, and must receive nothing.`,
-      ),
-    ];
+    const message = `${named('broker', cordoned)} ${agree(cordoned, 'is', 'are')} cordoned, and must receive nothing.`;
+    return [blocker('cordoned', topic, message)];
   }
   const states = partitionsIn(seen, topic);
   const leaders = courses

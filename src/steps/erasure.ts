@@ -35,10 +35,8 @@ export const groupsBehind = (evidence: Evidence, topic: string, cuts: Erasure['c
     .filter(({ unread }) => unread > 0);
 
 export function newlyBehind(evidence: Evidence, topic: string, { cuts, behind }: Erasure): string | undefined {
-  const groups = difference(
-    groupsBehind(evidence, topic, cuts).map(({ group }) => group),
-    behind,
-  );
+  const today = groupsBehind(evidence, topic, cuts).map(({ group }) => group);
+  const groups = difference(today, behind);
   return groups.length > 0
     ? `since the plan was made, ${named('group', groups)} came to need those records`
     : undefined;

@@ -1,8 +1,8 @@
 import { chunk, sumBy } from 'es-toolkit';
 import type { BrokerId } from '../domain/cluster.ts';
+import { raise } from '../domain/maps.ts';
 import { nextStart, type Pacing } from '../domain/pacing.ts';
 import { nextOpening } from '../domain/time.ts';
-import { raise } from '../domain/totals.ts';
 import { copyBytesOf, type Plan, reassignsOf, type Task } from './plan.ts';
 import { coursesOf } from './reassign.ts';
 

@@ -1,6 +1,7 @@
 import { partitionsIn, type Settings } from '../domain/cluster.ts';
 import { blocker, type Finding, warning } from '../domain/findings.ts';
-import { replicasOf, type Seen } from '../domain/seen.ts';
+import type { Answer } from '../domain/kafka.ts';
+import { replicasOf, resourceKey, type Seen, topicResource } from '../domain/seen.ts';
 import { effective, type Values } from '../domain/settings.ts';
 import { count, partitionsNamed } from '../domain/wording.ts';
 
@@ -29,3 +30,9 @@ export function checkMinIsr(seen: Seen, topic: string, settings: Settings, to: V
   const stops = fewest >= least && thin.length > 0 && raised;
   return [...checkEnoughReplicas(topic, fewest, least), ...(stops ? [blocker('lagging', topic, message)] : [])];
 }
+
+export const minIsrIn = (answer: Answer<Settings> | undefined): number =>
+  Number((answer?.ok && answer.value['min.insync.replicas']?.value) || 1);
+
+export const minIsrOf = (seen: Seen, topic: string): number =>
+  minIsrIn(seen.settings.get(resourceKey(topicResource(topic))));

@@ -1,18 +1,11 @@
 import { sumBy } from 'es-toolkit';
-import {
-  ascending,
-  type BrokerId,
-  type Partition,
-  partitionsIn,
-  type Settings,
-  type TopicPartition,
-} from '../domain/cluster.ts';
+import { ascending, type BrokerId, type Partition, partitionsIn, type TopicPartition } from '../domain/cluster.ts';
 import { blocker, type Finding, warning } from '../domain/findings.ts';
 import { type Course, isReorder } from '../domain/flight.ts';
-import type { Answer } from '../domain/kafka.ts';
 import { isLive, resourceKey, type Seen, topicResource } from '../domain/seen.ts';
 import { agree, count, named, partitionsNamed } from '../domain/wording.ts';
 import { checkDisks } from './disk-checks.ts';
+import { minIsrIn, minIsrOf } from './min-isr.ts';
 
 /** One topic's moves. The same checks judge them for the plan, and again before each wave. */
 export type Moves = {
@@ -67,12 +60,6 @@ function checkMinIsr({ topic, courses, seen }: Moves): Finding[] {
   const message = `${count(fewest, 'replica')} equals its min.insync.replicas, so one broker's restart will stop acks=all writes.`;
   return [warning('min-isr-equal', topic, message)];
 }
-
-export const minIsrIn = (answer: Answer<Settings> | undefined): number =>
-  Number((answer?.ok && answer.value['min.insync.replicas']?.value) || 1);
-
-export const minIsrOf = (seen: Seen, topic: string): number =>
-  minIsrIn(seen.settings.get(resourceKey(topicResource(topic))));
 
 function checkReplicas(moves: Moves): Finding[] {
   const { topic, courses, seen } = moves;

@@ -1,7 +1,7 @@
 import { inSyncOn } from '../domain/cluster.ts';
 import { type Flight, leaderOf, measure } from '../domain/flight.ts';
 import { isLive, type Seen } from '../domain/seen.ts';
-import { minIsrOf } from './move-checks.ts';
+import { minIsrOf } from './min-isr.ts';
 import { positionOf } from './position.ts';
 import { SETTLE_MS, type Write } from './step.ts';
 

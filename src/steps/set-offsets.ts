@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { numbersOf, partitionKey } from '../domain/cluster.ts';
 import { type Evidence, readingsOf, whatIsUnknown } from '../domain/usage.ts';
 import { count } from '../domain/wording.ts';
-import { heldBy, type StepKind, send } from './step.ts';
+import { heldBy, type StepKind, send, type Write } from './step.ts';
 
 /** A consumer that picks its own partitions is no member of its group. It shows only by committing, by default every 5 s. */
 export const COMMITS_SHOW_MS = 6000;
@@ -58,10 +58,10 @@ export const setOffsets: StepKind<SetOffsets> = {
     if (unknown !== undefined) return heldBy(unknown);
     const reason = whyOutOfRange({ topic, offsets: due }, turn);
     if (reason !== undefined) return { state: 'blocked', reason };
-    return send(
-      due.map(({ partition, to }) => ({ kind: 'commit', item: { group, topic, partition, offset: to } })),
-      turn,
+    const writes = due.map(
+      ({ partition, to }): Write => ({ kind: 'commit', item: { group, topic, partition, offset: to } }),
     );
+    return send(writes, turn);
   },
   describe: ({ group, offsets }) => `move ${group} on ${count(offsets.length, 'partition')}`,
   needs: () => ({ readers: true, logs: true }),

@@ -3,7 +3,7 @@ import { numbersOf, partitionKey } from '../domain/cluster.ts';
 import { whatIsUnknown } from '../domain/usage.ts';
 import { count } from '../domain/wording.ts';
 import { Erasure, newlyBehind, recordsIn } from './erasure.ts';
-import { heldBy, type StepKind, send } from './step.ts';
+import { heldBy, type StepKind, send, type Write } from './step.ts';
 
 /** Deletes the records before offsets that the plan fixed, so whatever was written since is safe. */
 export const Truncate = Erasure.extend({ kind: z.literal('truncate'), topic: z.string() });
@@ -22,10 +22,10 @@ export const truncate: StepKind<Truncate> = {
     if (shrunk) return { state: 'conflict', reason: `partition ${shrunk.partition} now ends before the cut` };
     const reason = newlyBehind(turn, topic, step);
     if (reason !== undefined) return { state: 'blocked', reason };
-    return send(
-      due.map(({ partition, to }) => ({ kind: 'truncate', item: { topic, partition, offset: to } })),
-      turn,
+    const writes = due.map(
+      ({ partition, to }): Write => ({ kind: 'truncate', item: { topic, partition, offset: to } }),
     );
+    return send(writes, turn);
   },
   objection: (step, evidence) => newlyBehind(evidence, step.topic, step),
   describe: ({ cuts }) => `purge ${count(recordsIn(cuts), 'record')}`,

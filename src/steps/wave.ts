@@ -1,6 +1,6 @@
 import type { BrokerId } from '../domain/cluster.ts';
 import { type Flight } from '../domain/flight.ts';
-import { raise } from '../domain/totals.ts';
+import { raise } from '../domain/maps.ts';
 
 const WAVE_SECONDS = 60;
 const ASSUMED_RATE_UNTHROTTLED = 200_000_000;

@@ -1,8 +1,8 @@
 import { partition, sortBy } from 'es-toolkit';
 import { isOpen } from '../alerts/watch/bulletins.ts';
 import { leftThrottle } from '../alerts/watch/left-throttle.ts';
+import { raise } from '../domain/maps.ts';
 import { showTime } from '../domain/time.ts';
-import { raise } from '../domain/totals.ts';
 import { type Action, line, type Part, type View } from '../domain/view.ts';
 import type { Bulletin, Entry, Snooze } from '../domain/watch.ts';
 import { count, list } from '../domain/wording.ts';

@@ -75,6 +75,7 @@ function shape(partitions: readonly PartitionFacts[]): string {
   const unmeasured = partitions.some((each) => each.bytes === null);
   const total = (amount: (partition: PartitionFacts) => number | null | undefined) =>
     sumBy(partitions, (partition) => amount(partition) ?? 0);
+  const records = total((each) => each.records);
   const offline = partitions.filter(({ leader }) => leader === null).length;
   const ailing = partitions.filter((each) => each.leader !== null && behind(each).length > 0).length;
   return dotted(
@@ -86,10 +87,7 @@ function shape(partitions: readonly PartitionFacts[]): string {
     ) ||
       (!silent && 'all in sync'),
     `${unmeasured ? 'at least ' : ''}${bytes(total((each) => each.bytes))} in one copy`,
-    `${silent ? 'at least ' : ''}${count(
-      total((each) => each.records),
-      'record',
-    )}`,
+    `${silent ? 'at least ' : ''}${count(records, 'record')}`,
   );
 }
 

@@ -1,7 +1,7 @@
 import { ailingTopics, numbersOf, partitionKey, partitionsIn } from '../../domain/cluster.ts';
 import { resourceKey, topicResource, without } from '../../domain/seen.ts';
 import { agree, named, partitionsNamed } from '../../domain/wording.ts';
-import { minIsrIn } from '../../steps/move-checks.ts';
+import { minIsrIn } from '../../steps/min-isr.ts';
 import { absentFrom, numbered, patienceWith } from './ailing.ts';
 import type { Found, Scene, WatchRule } from './rule.ts';
 

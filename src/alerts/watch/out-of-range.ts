@@ -1,9 +1,9 @@
 import { type Offset, partitionKey } from '../../domain/cluster.ts';
+import { type Bounds } from '../../domain/log.ts';
 import { readingKey } from '../../domain/watch.ts';
 import { isStranded } from './position.ts';
 import { committedByTopic } from './readings.ts';
 import {
-  type Bounds,
   CONFIRM_MS,
   eachPartition,
   type Found,

@@ -1,15 +1,16 @@
 // Kafka does not say who moved an offset, or why. This tells reading from resetting by what one round and the next show.
 import type { Offset } from '../../domain/cluster.ts';
 import type { Deed } from '../../domain/deed.ts';
+import { type Bounds } from '../../domain/log.ts';
 import type { Jump, Position } from '../../domain/watch.ts';
-import { type Bounds, CONFIRM_MS, EVENT_MS, MARKER } from './rule.ts';
+import { CONFIRM_MS, EVENT_MS, MARKER } from './rule.ts';
 
 /** After a longer gap between rounds, a consumer may well have come, read and gone. */
 const LONGEST_GAP_MS = 15 * 60_000;
 /** A live consumer that keeps up can have records deleted between reading and committing them. */
 const FAR_BEHIND_MS = 60_000;
 const LONGEST_ROUND_MS = 60_000;
-const RETENTION_KEYS = ['retention.ms', 'retention.bytes', 'cleanup.policy'];
+const CUTTING_KEYS = ['retention.ms', 'retention.bytes', 'cleanup.policy'];
 
 type Setting = {
   now: number;
@@ -60,7 +61,7 @@ const wasCutByJob = (partition: number, offset: string, { deeds }: Setting) =>
   deeds.some(({ kind, item }) =>
     kind === 'truncate'
       ? item.partition === partition && BigInt(item.offset) > BigInt(offset)
-      : kind === 'configure' && RETENTION_KEYS.some((key) => key in item.settings),
+      : kind === 'configure' && CUTTING_KEYS.some((key) => key in item.settings),
   );
 
 /** A live consumer may have read on from its old position before its first commit is seen. */

@@ -1,5 +1,6 @@
 import { type Offset, partitionKey } from '../../domain/cluster.ts';
 import type { Deed } from '../../domain/deed.ts';
+import { groupBy } from '../../domain/maps.ts';
 import type { Reader } from '../../domain/seen.ts';
 import { type Memory, REMEMBERED_MS, type Reading, readingKey } from '../../domain/watch.ts';
 import { followPosition } from './position.ts';
@@ -12,18 +13,15 @@ const HABIT = 2;
 
 export type Committed = { group: string; topic: string; live: boolean; offsets: Offset[] };
 
-export function committedByTopic(readers: readonly Reader[] = []): Committed[] {
-  return readers.flatMap(({ id: group, members, committed }) => {
-    const topics = new Map<string, Committed>();
-    for (const offset of committed) {
-      const { topic } = offset;
-      const own = topics.get(topic) ?? { group, topic, live: members.length > 0, offsets: [] };
-      own.offsets.push(offset);
-      topics.set(topic, own);
-    }
-    return [...topics.values()];
-  });
-}
+export const committedByTopic = (readers: readonly Reader[] = []): Committed[] =>
+  readers.flatMap(({ id: group, members, committed }) =>
+    [...groupBy(committed, ({ topic }) => topic)].map(([topic, offsets]) => ({
+      group,
+      topic,
+      live: members.length > 0,
+      offsets,
+    })),
+  );
 
 /** Where every group is now, and how it got there. `deeds` are by topic. */
 export function followReadings(

@@ -1,6 +1,7 @@
 import { sumBy } from 'es-toolkit';
 import type { Deed } from '../../domain/deed.ts';
 import { FORMAT } from '../../domain/job.ts';
+import { groupBy } from '../../domain/maps.ts';
 import type { Memory, Problem, Snooze } from '../../domain/watch.ts';
 import { review } from './bulletins.ts';
 import { followReadings } from './readings.ts';
@@ -20,7 +21,7 @@ type Given = { deeds: readonly Deed[]; snoozes: readonly Snooze[]; cluster: stri
 export function nextMemory(memory: Memory, scene: Scene, { deeds, ...given }: Given): Memory {
   const { round } = memory;
   const { now } = given;
-  const byTopic = deedsByTopic(deeds);
+  const byTopic = groupBy(deeds, topicOf);
   const past = {
     topics: followTopics(memory.topics, scene, byTopic, { lastAt: round.at, now }),
     readings: scene.readers
@@ -44,13 +45,4 @@ export function nextMemory(memory: Memory, scene: Scene, { deeds, ...given }: Gi
   };
 }
 
-function deedsByTopic(deeds: readonly Deed[]): Map<string, Deed[]> {
-  const byTopic = new Map<string, Deed[]>();
-  for (const deed of deeds) {
-    const topic = deed.kind === 'configure' ? deed.item.resource.name : deed.item.topic;
-    const own = byTopic.get(topic) ?? [];
-    own.push(deed);
-    byTopic.set(topic, own);
-  }
-  return byTopic;
-}
+const topicOf = (deed: Deed) => (deed.kind === 'configure' ? deed.item.resource.name : deed.item.topic);

@@ -1,5 +1,5 @@
 import type { Layout, Move } from '../../domain/cluster.ts';
-import type { Log } from '../../domain/log.ts';
+import type { Bounds } from '../../domain/log.ts';
 import type { Reader, Seen } from '../../domain/seen.ts';
 import type { LedgerEntry } from '../../domain/throttle.ts';
 import type { Memory, Problem } from '../../domain/watch.ts';
@@ -16,8 +16,6 @@ export type Scene = Layout & {
   settings: Seen['settings'];
   ledger: readonly LedgerEntry[];
 };
-
-export type Bounds = Pick<Log, 'start' | 'end'>;
 
 /** What is remembered, with this scene already taken in. */
 export type Past = Pick<Memory, 'topics' | 'readings'>;

@@ -1,7 +1,7 @@
 import { present } from '../../domain/errors.ts';
+import { groupBy } from '../../domain/maps.ts';
 import type { Written } from '../../domain/records.ts';
 import { Produce } from '../apis/records.ts';
-import { groupBy } from '../batches.ts';
 import { whenReady } from '../failure.ts';
 import type { Send } from '../session.ts';
 import { type Batch, stamp } from './batch.ts';

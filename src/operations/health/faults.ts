@@ -39,15 +39,14 @@ export const deadBrokers: Check = ({ loads }) => {
   const dead = loads.filter(({ state }) => state === 'down');
   if (dead.length === 0) return [];
   const brokers = dead.map(({ id }) => id);
-  const replicas = count(
-    sumBy(dead, (load) => load.replicas),
-    'replica',
-  );
+  const replicas = sumBy(dead, (load) => load.replicas);
   return [
     {
       level: 'critical',
       code: 'broker-down',
-      text: sentence(`${named('broker', brokers, 20)} ${agree(dead, 'is', 'are')} down, with ${replicas}`),
+      text: sentence(
+        `${named('broker', brokers, 20)} ${agree(dead, 'is', 'are')} down, with ${count(replicas, 'replica')}`,
+      ),
       brokers,
       advice: agree(dead, 'Start it, or if it is gone for good', 'Start them, or if they are gone for good'),
       command: `drain ${brokers.join()}`,

@@ -10,7 +10,7 @@ import { judge, type Load, type SiteLoad } from '../../placement/judge.ts';
 import { evenLeaders } from '../../placement/leaders.ts';
 import type { Piece } from '../../placement/model.ts';
 import { rebalance } from '../../placement/rebalance/rebalance.ts';
-import { minIsrIn } from '../../steps/move-checks.ts';
+import { minIsrIn } from '../../steps/min-isr.ts';
 import { checkRacks } from '../survey.ts';
 import { type Check, type Checkup, firstOf, some } from './check.ts';
 
