@@ -135,7 +135,7 @@ describe('a group', () => {
     ['back while stopped', [500, stopped], [0, stopped], 'reset backwards on orders, by 500 records: from 500 to 0'],
     ['back while live', [500, live], [20, live], 'reset backwards on orders, by 480 records'],
     ['to latest', [100, stopped], [1000, stopped], 'leapt over 900 records of orders with no member seen: from 100'],
-    ['past the end', [1000, live], [1001, live], 'is past the end of orders: at 1001, where the log ends at 1000'],
+    ['past the end', [1000, live], [1001, live], 'is past the end of orders: at 1001 (the log ends at 1000)'],
   ])('that goes %s is reported', async (_, before, after, words) => {
     const world = await watched();
     world.group(...before);
@@ -190,6 +190,15 @@ describe('a group', () => {
     expect(world.text()).toContain('records 107 to 299 (it is now at 1000)');
   });
 
+  it('that is past the end of several partitions has each named with its own end', async () => {
+    const world = await watched({ topics: [topic('orders', ring(2, 3), MB)] });
+    world.group([1500, 2000]);
+    await world.looks();
+    expect(world.text()).toContain(
+      'at 1500 (the log ends at 1000) in partition 0 and at 2000 (the log ends at 1000) in partition 1.',
+    );
+  });
+
   it('that carries its position onto a new topic is past the end, and has skipped once the log gets there', async () => {
     const world = await watched();
     world.group(40);
@@ -198,7 +207,7 @@ describe('a group', () => {
     await world.later(HOUR);
     world.group(40);
     await world.looks();
-    expect(world.text()).toContain('at 40, where the log ends at 12');
+    expect(world.text()).toContain('at 40 (the log ends at 12)');
     expect(world.text()).not.toContain('skipped');
     world.cluster.produce('orders', 0, 78);
     await world.looks();

@@ -73,7 +73,7 @@ it('reports a topic that comes back, old positions on new topics, and a reset to
   const posted = (words) => find(() => slack.messages('CALERTS'), words);
   await posted(/watched-idle, which job 1 deleted, came back with 1 partition of 1 replica/);
   await posted(/watched-short was deleted and created again, with 1 partition of 2 replicas/);
-  await posted(/Group short is past the end of watched-short: at 40, where the log ends at 12/);
+  await posted(/Group short is past the end of watched-short: at 40 \(the log ends at 12\)/);
   await posted(/Group long committed its position in the old watched-long .* skipped records 0 to 39/);
   const leap = await posted(/Group behind leapt over 960 records of watched-behind .* from 40 to 1000/);
 

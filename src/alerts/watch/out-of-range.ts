@@ -40,7 +40,7 @@ export const pastEnd = {
   sees,
   find: (scene: Scene): Found[] =>
     offsetsWhere(scene, ({ offset }, { end }) => BigInt(offset) > end).map(({ group, topic, wrong, subject }) => {
-      const places = eachPartition(wrong, ({ offset, end }) => `at ${offset}, where the log ends at ${end},`);
+      const places = eachPartition(wrong, ({ offset, end }) => `at ${offset} (the log ends at ${end})`);
       const text = `${groupName(group)} is past the end of ${topic}: ${places}. It shows no lag, and can skip what is written up to there.`;
       return { subject, topic, text, afterMs: CONFIRM_MS };
     }),
