@@ -1,7 +1,7 @@
 import { sumBy } from 'es-toolkit';
 import type { Pace } from '../domain/alert.ts';
 import { numbersOf, topicsIn } from '../domain/cluster.ts';
-import { type Flight } from '../domain/flight.ts';
+import type { Flight } from '../domain/flight.ts';
 import type { Seen } from '../domain/seen.ts';
 import { canFinish } from '../steps/revert.ts';
 

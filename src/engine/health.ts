@@ -1,6 +1,6 @@
 import { uniq } from 'es-toolkit';
 import { ailingTopics, type BrokerId, brokerIds } from '../domain/cluster.ts';
-import { type Job } from '../domain/job.ts';
+import type { Job } from '../domain/job.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
 import { isRegistered, type Seen, topicResource } from '../domain/seen.ts';
 import { minIsrIn } from '../steps/min-isr.ts';

@@ -9,7 +9,7 @@ import { noteBlindness } from './blindness.ts';
 import { type Decision, decide } from './decide.ts';
 import { faultAlerts, faultOf, type Hand, JobFault } from './fault.ts';
 import { stepOf, takeInHand } from './hand.ts';
-import { type Health } from './health.ts';
+import type { Health } from './health.ts';
 import { keepLedger } from './kept-ledger.ts';
 import { reopen } from './ledger.ts';
 import { logChange, logWrites } from './logging.ts';
@@ -17,7 +17,6 @@ import { type NextLook, nextLook, SLOW_LOOK_MS } from './next-look.ts';
 import type { Books, Log, PassSave, Store } from './ports.ts';
 import { look, type Sight } from './sight.ts';
 import { takeSnapshots } from './snapshots.ts';
-
 import { deedsOf, markRefused, markRestored, stillHolds, writeAll } from './write.ts';
 
 /** A decision older than this is not acted on: its worker may have been frozen and replaced, or its checks outdated. */

@@ -2,7 +2,7 @@ import type { JobEvent } from '../domain/events.ts';
 import { finishedTasks, type Job, withWork } from '../domain/job.ts';
 import { apply, type Change } from '../domain/transition.ts';
 import { copyBytesOf, type Task } from '../steps/plan.ts';
-import { type Advanced } from './run.ts';
+import type { Advanced } from './run.ts';
 
 const FAILURES_THAT_PAUSE = 3;
 

@@ -1,12 +1,12 @@
 import { namesOf } from '../domain/names.ts';
 import { offsetsOn, type Snapshot, snapshotOf } from '../domain/snapshot.ts';
 import type { LedgerEntry } from '../domain/throttle.ts';
-import { type Change } from '../domain/transition.ts';
+import type { Change } from '../domain/transition.ts';
 import { attempt, observe, observeReaders } from '../operations/observe.ts';
 import { needsMoves, risksOffsets } from '../steps/plan.ts';
 import { faultOf } from './fault.ts';
 import type { Reconciling } from './pass.ts';
-import { type Sight } from './sight.ts';
+import type { Sight } from './sight.ts';
 
 /** By job, what those that start in this pass found. */
 export async function takeSnapshots(

@@ -5,7 +5,7 @@ import type { Right } from '../domain/cluster.ts';
 import { blocker, type Finding } from '../domain/findings.ts';
 import type { Failure } from '../domain/kafka.ts';
 import { isProtected, type Policy } from '../domain/policy.ts';
-import { type Reader, type Seen } from '../domain/seen.ts';
+import type { Reader, Seen } from '../domain/seen.ts';
 import { count, list, partitionsNamed } from '../domain/wording.ts';
 
 export const checkKnown = (topic: string, unknown: string | undefined): Finding[] =>

@@ -13,7 +13,7 @@ import { checkDisks } from '../steps/disk-checks.ts';
 import { checkEnoughReplicas, minIsrIn } from '../steps/min-isr.ts';
 import { checkAccepted, checkUnprotected } from './checks.ts';
 import type { Sources, Terms } from './command.ts';
-import { type Draft } from './draft.ts';
+import type { Draft } from './draft.ts';
 import { deadBrokerWarnings, rackWarnings } from './move-warnings.ts';
 import { observeBrokerSettings } from './observe.ts';
 import { checkRacks, piecesBesides, surveyOf } from './survey.ts';

@@ -1,7 +1,7 @@
 import { partition, sum, sumBy } from 'es-toolkit';
 import { present } from '../domain/errors.ts';
 import { blockedSubjects, blocks, waive } from '../domain/findings.ts';
-import { type Seen } from '../domain/seen.ts';
+import type { Seen } from '../domain/seen.ts';
 import type { Step } from '../steps/kinds.ts';
 import { copyBytesOf, type Outline, type Task } from '../steps/plan.ts';
 import type { Terms } from './command.ts';

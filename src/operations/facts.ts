@@ -1,6 +1,6 @@
 import type { Layout, Right } from '../domain/cluster.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
-import { type Seen } from '../domain/seen.ts';
+import type { Seen } from '../domain/seen.ts';
 import { observe, type Scope, unlessDenied } from './observe.ts';
 import { type Choice, selectTopics } from './select.ts';
 

@@ -14,7 +14,7 @@ import { checkGroupRight, checkKnown, checkTopicRight } from './checks.ts';
 import type { Sources } from './command.ts';
 import { type Draft, taskFor, untouched } from './draft.ts';
 import { gatherEvidence } from './evidence.ts';
-import { type MoveFacts } from './facts.ts';
+import type { MoveFacts } from './facts.ts';
 
 export type GroupFacts = Evidence & { group: Reader; committing: boolean };
 

@@ -24,7 +24,7 @@ import { checkAccepted, checkKnown, checkTopicRight, checkUnprotected } from './
 import type { Terms } from './command.ts';
 import { sortOut, taskFor, untouched } from './draft.ts';
 import { gatherEvidence, planErasure } from './evidence.ts';
-import { type MoveFacts } from './facts.ts';
+import type { MoveFacts } from './facts.ts';
 import { observeBrokerSettings } from './observe.ts';
 import { locateExpiries } from './point.ts';
 

@@ -7,7 +7,7 @@ import { coursesOf, type Reassign } from '../steps/reassign.ts';
 import { checkNotMoving } from './checks.ts';
 import type { Terms } from './command.ts';
 import { type Draft, leastPossible } from './draft.ts';
-import { type MoveFacts } from './facts.ts';
+import type { MoveFacts } from './facts.ts';
 import { planMoves } from './moves.ts';
 import { surveyOf } from './survey.ts';
 

@@ -8,7 +8,7 @@ import type { Seen } from '../domain/seen.ts';
 import { isThrottling } from '../steps/configure.ts';
 import { needsMoves, type Task, whyIrreversible } from '../steps/plan.ts';
 import { change, type Sources, type Terms } from './command.ts';
-import { type Draft } from './draft.ts';
+import type { Draft } from './draft.ts';
 import { gatherFacts, type MoveFacts } from './facts.ts';
 import { grace, job } from './fields.ts';
 import { gatherGroup, planGroupMoves } from './group-moves.ts';

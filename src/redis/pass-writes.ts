@@ -1,11 +1,11 @@
 import { chunk } from 'es-toolkit';
 import { DEEDS_KEPT_MS, type Deed } from '../domain/deed.ts';
 import { entryKey } from '../domain/throttle.ts';
-import { type PassSave } from '../engine/ports.ts';
-import { type Command } from './atomic.ts';
+import type { PassSave } from '../engine/ports.ts';
+import type { Command } from './atomic.ts';
 import { difference, FIELDS_IN_A_COMMAND, hashWrites } from './hashes.ts';
 import { appendEvents, jobWrites, markUnsent } from './job-writes.ts';
-import { type Keys } from './keys.ts';
+import type { Keys } from './keys.ts';
 
 export function passWrites(keys: Keys, save: PassSave): Command[] {
   const { clusterId, changes = [], shelved = [], snapshots, ledger, abandoned, watch } = save;

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { type Reader, reads } from '../domain/seen.ts';
 import { readingsOf } from '../domain/usage.ts';
 import { list, named, partitionsNamed } from '../domain/wording.ts';
-import { type StepKind, type Verdict, type Write } from './step.ts';
+import type { StepKind, Verdict, Write } from './step.ts';
 
 /**
  * Sees that every group takes up a topic's new partitions, `first` to `count - 1`. A stopped group is given offset 0

@@ -1,4 +1,4 @@
-import { type Course } from '../domain/flight.ts';
+import type { Course } from '../domain/flight.ts';
 import { moveEnds, type Seen, sameOrder, sameSet, without } from '../domain/seen.ts';
 
 /**

@@ -1,5 +1,5 @@
 import type { BrokerId } from '../domain/cluster.ts';
-import { type Flight } from '../domain/flight.ts';
+import type { Flight } from '../domain/flight.ts';
 import { raise } from '../domain/maps.ts';
 
 const WAVE_SECONDS = 60;

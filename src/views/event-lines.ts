@@ -1,6 +1,6 @@
 import { union } from 'es-toolkit';
 import type { EventOf, JobEvent } from '../domain/events.ts';
-import { type Job } from '../domain/job.ts';
+import type { Job } from '../domain/job.ts';
 import { showTime } from '../domain/time.ts';
 import { line, type Part, type Span } from '../domain/view.ts';
 import { count, figure, list, rate } from '../domain/wording.ts';

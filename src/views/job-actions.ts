@@ -1,5 +1,5 @@
-import { type Job } from '../domain/job.ts';
-import { type Action } from '../domain/view.ts';
+import type { Job } from '../domain/job.ts';
+import type { Action } from '../domain/view.ts';
 import { rate } from '../domain/wording.ts';
 import { steering } from './common.ts';
 import { reportOf, retirement } from './migration.ts';

@@ -4,7 +4,7 @@ import { ALL } from '../domain/pacing.ts';
 import { showTime } from '../domain/time.ts';
 import { line, type Part } from '../domain/view.ts';
 import { bytes, count, duration, list, rate } from '../domain/wording.ts';
-import { type Estimate } from '../steps/estimate.ts';
+import type { Estimate } from '../steps/estimate.ts';
 import { copiesOf, copyBytesOf, type Plan } from '../steps/plan.ts';
 import { dotted } from './common.ts';
 

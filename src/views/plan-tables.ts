@@ -1,7 +1,7 @@
 import { sortBy } from 'es-toolkit';
 import { bar, line, type Part } from '../domain/view.ts';
 import { bytes, count } from '../domain/wording.ts';
-import { type Plan } from '../steps/plan.ts';
+import type { Plan } from '../steps/plan.ts';
 
 const MOST_BROKERS = 12;
 

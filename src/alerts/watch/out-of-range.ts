@@ -1,5 +1,5 @@
 import { type Offset, partitionKey } from '../../domain/cluster.ts';
-import { type Bounds } from '../../domain/log.ts';
+import type { Bounds } from '../../domain/log.ts';
 import { readingKey } from '../../domain/watch.ts';
 import { isStranded } from './position.ts';
 import { committedByTopic } from './readings.ts';

@@ -1,7 +1,7 @@
 // Kafka does not say who moved an offset, or why. This tells reading from resetting by what one round and the next show.
 import type { Offset } from '../../domain/cluster.ts';
 import type { Deed } from '../../domain/deed.ts';
-import { type Bounds } from '../../domain/log.ts';
+import type { Bounds } from '../../domain/log.ts';
 import type { Jump, Position } from '../../domain/watch.ts';
 import { CONFIRM_MS, EVENT_MS, MARKER } from './rule.ts';
 
