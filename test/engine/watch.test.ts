@@ -195,7 +195,7 @@ describe('a group', () => {
     world.group([1500, 2000]);
     await world.looks();
     expect(world.text()).toContain(
-      'at 1500 (the log ends at 1000) in partition 0 and at 2000 (the log ends at 1000) in partition 1.',
+      'at 1500 (the log ends at 500) in partition 0 and at 2000 (the log ends at 500) in partition 1.',
     );
   });
 
