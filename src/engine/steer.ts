@@ -36,7 +36,10 @@ export async function steerJob(
         `Only ${approvers}${command.name === 'approve' ? '' : ' and the requester'} can ${command.name} job ${id}.`,
       );
     }
-    if (!command.stops) checkPermitted(policy, job.commands ?? [job.operation]);
+    if (!command.stops) {
+      if (policy.readOnly) throw new Refusal(`Cluster ${policy.name} is read-only.`);
+      checkPermitted(policy, job.commands ?? [job.operation]);
+    }
 
     const needApprover = (what: string) => {
       if (!isApprover)

@@ -1,13 +1,15 @@
 import { needsApprover } from '../domain/alert.ts';
 import { Refusal } from '../domain/errors.ts';
 import { eventsOf } from '../domain/events.ts';
-import { isOpen } from '../domain/job.ts';
+import { isOpen, type Job } from '../domain/job.ts';
 import { didYouMean } from '../domain/names.ts';
-import { atTerminal } from '../domain/policy.ts';
+import { type Actor, atTerminal } from '../domain/policy.ts';
 import { mayBreakGlass, stillNeeded } from '../domain/roles.ts';
 import { rate as showRate } from '../domain/wording.ts';
-import { steer } from './command.ts';
+import { type History, steer } from './command.ts';
 import { job, optional, phrase, positional, rate, word } from './fields.ts';
+
+const RECENT_JOBS = 200;
 
 // Buttons name their plan, since job numbers start again if Redis is ever lost.
 const plan = optional(word('<hash>', 'act only if the job has this plan'));
@@ -25,7 +27,6 @@ export const approve = steer({
   async wish(args, steering) {
     const { job, actor, policy, person, seats } = steering;
     const { id, confirm, state } = job;
-    if (policy.readOnly) throw new Refusal(`Cluster ${policy.name} is read-only.`);
     steering.needApprover(`Job ${id}`);
     if (state === 'proposed' && confirm !== undefined && args.confirm !== confirm) {
       throw new Refusal(`Job ${id} deletes data for good. To approve it, add confirm=${confirm}.`);
@@ -70,18 +71,37 @@ export const resume = steer({
   fields: { job, alert: optional(word('<key>', 'answers an alert: keep waiting, or go on regardless')), plan },
   follows: 'patiently',
   wish({ alert: key }, steering) {
-    const { job, actor } = steering;
+    const { job, actor, history } = steering;
     if (key !== undefined) {
       const overrides = job.alerts.some((alert) => alert.key === key && needsApprover(alert));
       if (overrides) steering.needApprover('Going on regardless');
       return { type: 'answered', key };
     }
     if (job.state !== 'paused' && isOpen(job) && atTerminal(actor)) return undefined;
-    if (job.state === 'paused' && job.halt?.by !== actor)
-      steering.needApprover('Resuming a job that you did not pause');
-    return { type: 'resumed' };
+    if (job.state !== 'paused') return { type: 'resumed' };
+    return whyNotTheirPause(job, actor, history).then((why) => {
+      if (why !== undefined) steering.needApprover(`Resuming ${why}`);
+      return { type: 'resumed' as const };
+    });
   },
 });
+
+/** Steward does not pause a job that is paused already, so one's own pause may hide a reason of Steward's. */
+async function whyNotTheirPause(job: Job, actor: Actor, history: History): Promise<string | undefined> {
+  if (job.halt?.by !== actor) return 'a job that you did not pause';
+  const [events, open, recent] = await Promise.all([
+    history.events(job.id),
+    history.unfinished(),
+    history.changesTo(['*'], RECENT_JOBS),
+  ]);
+  const pausedAt = eventsOf(events, 'paused').at(-1)?.at ?? 0;
+  const failed = eventsOf(events, 'finished').some(({ outcome, at }) => outcome === 'failed' && at >= pausedAt);
+  if (failed || job.failuresInRow > 0) return 'after a failure';
+  const urgent = [...open, ...recent].find(
+    ({ pacing, clusterId, startedAt = -1 }) => pacing.urgent && clusterId === job.clusterId && startedAt >= pausedAt,
+  );
+  return urgent && !job.pacing.urgent && !job.migration ? `after urgent job ${urgent.id}` : undefined;
+}
 
 export const skip = steer({
   name: 'skip',

@@ -126,6 +126,15 @@ describe("a cluster's rules", () => {
     expect((await world.ask('cancel 3')).job.state).toBe('cancelled');
   });
 
+  it('let a paused job be cancelled, and not resumed, once it is read-only', async () => {
+    const world = await governed({});
+    await world.start('scale logs replicas=3');
+    await world.ask('pause 1');
+    world.policy.readOnly = true;
+    await expect(world.ask('resume 1')).rejects.toThrow('read-only');
+    expect((await world.ask('cancel 1')).job.state).toBe('cancelled');
+  });
+
   it('keep changes to some channels, and looking to none', async () => {
     const world = await governed({ changeChannels: ['COPS'] });
     await expect(world.ask('scale logs replicas=3')).rejects.toThrow('only in these channels: COPS');
@@ -162,6 +171,32 @@ it('steering neither starts an unapproved plan nor lets its requester past a gat
   await expect(world.ask('skip 1 a')).rejects.toThrow('other than you');
   await world.ask('skip 1 a', APPROVER);
   expect((await world.finish()).tally.done).toBe(2);
+});
+
+describe("a requester's own pause does not stand in for Steward's", () => {
+  async function pausedInMidMove() {
+    const world = await governed({}, ['a', 'b']);
+    await world.start('scale * replicas=3 throttle=100kB/s');
+    await world.untilMoving('a');
+    await world.ask('pause 1');
+    return world;
+  }
+
+  it('after a failed canary', async () => {
+    const world = await pausedInMidMove();
+    world.cluster.reassign('a', 0, [4, 5, 6]);
+    await world.runUntil(async () => (await world.job()).tally.failed === 1, 5 * MINUTE);
+    await expect(world.ask('resume 1')).rejects.toThrow('other than you');
+    await world.ask('resume 1', APPROVER);
+    await world.ask('pause 1');
+    expect((await world.ask('resume 1')).job.state).toBe('running');
+  });
+
+  it('after an urgent drain, whose broker it might fill again', async () => {
+    const world = await pausedInMidMove();
+    await world.run('drain 1 urgent=yes reason=disk');
+    await expect(world.ask('resume 1')).rejects.toThrow('other than you');
+  });
 });
 
 it('every request, refusal, approval, waiver and steering action is one audit line', async () => {
