@@ -8,7 +8,7 @@ import type { History } from '../operations/command.ts';
 import { alertActions } from '../views/alert.ts';
 import { eventLines } from '../views/event-lines.ts';
 import { progress } from '../views/job.ts';
-import { checklist, hasChecklist } from '../views/migration.ts';
+import { checklist, hasChecklist, reportOf } from '../views/migration.ts';
 import { print, renderParts } from './render.ts';
 
 const POLL_MS = 50;
@@ -56,7 +56,7 @@ export async function follow(
 
       if (events.length > 0) live.clear();
       for (const event of events) print(news(job, event), stderr);
-      if (hasEnded(job) || isResting(job, patiently)) return { job, interrupted: false };
+      if (hasEnded(job) || isResting(job, start, patiently)) return { job, interrupted: false };
       if (stderr.isTTY) live(renderParts(progress(job), stderr));
       else if (Date.now() - printedAt > PLAIN_PROGRESS_MS) {
         print({ parts: progress(job) }, stderr);
@@ -78,14 +78,16 @@ function news(job: Job, event: JobEvent): View {
 }
 
 /** Nothing is moving, and nothing will until a person, a broker or a later hour says so. */
-function isResting({ state, work, alerts }: Job, patiently: boolean): boolean {
+function isResting(job: Job, start: Job, patiently: boolean): boolean {
+  const { state, work, alerts } = job;
   if (work.runs.some(({ flights, stopping }) => flights.length > 0 || stopping)) return false;
   if (state === 'paused') return true;
-  // Before its cut-over, a shrink forwards only while some process runs it.
+  // A shrink forwards, watches and ends only while some process runs it, so `resume` leaves at the cut-over alone.
   const migrating = work.runs.find(({ forwarding }) => forwarding);
   if (migrating) {
     const answered = alerts.some(({ answeredAt }) => answeredAt !== undefined);
-    return migrating.awaits?.patient === true && !answered && (!patiently || migrating.report?.stage === 'retire');
+    const hasJustCutOver = reportOf(job)?.stage === 'retire' && reportOf(start)?.stage !== 'retire';
+    return migrating.awaits?.patient === true && !answered && (!patiently || hasJustCutOver);
   }
   if (patiently || !work.waiting) return false;
   const later = work.waiting.until !== work.restUntil && (work.waiting.until ?? 0) - Date.now() > WORTH_WAITING_MS;

@@ -15,24 +15,28 @@ import { observeLogs, partitionsOf } from './observe.ts';
 
 type Course = Pick<Forwarding, 'partitioner' | 'target'>;
 
-/** One old partition: its log, its checkpoints in order, and the group's offset on it. */
-export type Origin = { log: Log; checkpoints: readonly Checkpoint[]; committed: bigint | undefined };
+/** A group's offset on one old partition, and the last checkpoint that it has read up to, or failing that the first. */
+type Trail = { committed: bigint; first: Checkpoint; passed: Checkpoint; latest: Checkpoint };
+
+function trailOf(checkpoints: readonly Checkpoint[], committed: bigint): Trail | undefined {
+  const [first, latest] = [checkpoints[0], checkpoints.at(-1)];
+  const passed = checkpoints.findLast(({ readTo }) => BigInt(readTo) <= committed);
+  return first && latest && { committed, first, passed: passed ?? first, latest };
+}
 
 /**
  * Where a group resumes in each new partition: at the earliest copy that it may not have read. `ends` bound what had been
  * copied, and must have been read before the old logs were, so that "nothing is unread" covers every copy below them.
  */
-export function resumeAt(course: Course, ends: readonly bigint[], origins: readonly Origin[]): bigint[] {
+function resumeAt(course: Course, ends: readonly bigint[], origins: readonly (Trail & { log: Log })[]): bigint[] {
   const offsets = [...ends];
-  for (const { log, checkpoints, committed = 0n } of origins) {
-    const passed = checkpoints.findLast(({ readTo }, at) => at === 0 || BigInt(readTo) <= committed);
+  for (const { log, passed, committed } of origins) {
     // Markers and aborted records may lie between a caught-up group and the end.
     const caughtUp =
-      committed >= log.stable ||
-      (passed && BigInt(passed.readTo) <= committed && BigInt(passed.position) >= log.stable);
+      committed >= log.stable || (BigInt(passed.readTo) <= committed && BigInt(passed.position) >= log.stable);
     if (caughtUp) continue;
     for (const fed of feeds(course, log.partition))
-      offsets[fed] = lower(present(offsets[fed]), BigInt(passed?.targets[fed] ?? 0));
+      offsets[fed] = lower(present(offsets[fed]), BigInt(passed.targets[fed] ?? 0));
   }
   return offsets;
 }
@@ -63,24 +67,26 @@ export async function gatherHandover(
 
   const targetLogs = await observeLogs(kafka, partitionsOf(seen, [fresh]));
   const found = await gatherGroup(sources, facts, group, [old, fresh]);
-  const checkpoints = await Promise.all(
-    partitionsOf(seen, [old]).map(({ partition }) => past.checkpoints(id, partition)),
-  );
-  if (checkpoints.some(({ length }) => length === 0)) {
-    throw new Refusal(
-      `Job ${id} has not forwarded ${old}, so it cannot map offsets. Move the group to a time instead.`,
-    );
+  const reading = readingsOf(found, old).find((any) => any.group === found.group.id);
+  if (!reading) throw new Refusal(`Group ${group} has no offsets on ${old}, so there is nothing to carry over.`);
+  // One partition at a time, since all of a large topic's checkpoints would not fit in memory.
+  const trails: Trail[] = [];
+  for (const { partition } of partitionsOf(seen, [old])) {
+    const trail = trailOf(await past.checkpoints(id, partition), reading.offsets.get(partition) ?? 0n);
+    if (!trail)
+      throw new Refusal(
+        `Job ${id} has not forwarded ${old}, so it cannot map offsets. Move the group to a time instead.`,
+      );
+    trails.push(trail);
   }
   // Read last: whatever producers have written to the new topic since the cut-over is unread.
   const { cutover } = (await running()).memo;
-  return { ...found, plan, checkpoints, cutover, before: logsOf({ seen, logs: targetLogs }, fresh) };
+  return { ...found, plan, trails, cutover, before: logsOf({ seen, logs: targetLogs }, fresh) };
 }
 
 export function planHandover(facts: Awaited<ReturnType<typeof gatherHandover>>, now: number): Omit<Draft, 'title'> {
-  const { plan, group, checkpoints, cutover, before } = facts;
+  const { plan, group, trails, cutover, before } = facts;
   const [old, topic] = [plan.source.topic, plan.target.topic];
-  const reading = readingsOf(facts, old).find((any) => any.group === group.id);
-  if (!reading) throw new Refusal(`Group ${group.id} has no offsets on ${old}, so there is nothing to carry over.`);
   const unknown =
     whatIsUnknown(facts, old) ??
     whatIsUnknown(facts, topic) ??
@@ -90,11 +96,7 @@ export function planHandover(facts: Awaited<ReturnType<typeof gatherHandover>>, 
   const ends = before.map(({ partition, stable }) =>
     lower(stable, BigInt(cutover ? (cutover.target[partition] ?? 0) : stable)),
   );
-  const origins = logsOf(facts, old).map((log) => ({
-    log,
-    checkpoints: present(checkpoints[log.partition]),
-    committed: reading.offsets.get(log.partition),
-  }));
+  const origins = logsOf(facts, old).map((log) => ({ ...present(trails[log.partition]), log }));
   const logs = logsOf(facts, topic);
   const resumed = resumeAt(plan, ends, origins);
   const offsets = resumed.map((offset, partition) => ({
@@ -106,13 +108,13 @@ export function planHandover(facts: Awaited<ReturnType<typeof gatherHandover>>, 
   const ahead = sumBy(offsets, ({ partition, to }) =>
     recordsBetween(present(logs[partition]), BigInt(to), ends[partition]),
   );
-  const owed = sumBy(origins, ({ log, checkpoints: own, committed = 0n }) =>
-    Number(BigInt(present(own.at(-1)).readTo) - higher(committed, lower(log.start, BigInt(present(own[0]).position)))),
+  const owed = sumBy(origins, ({ log, first, latest, committed }) =>
+    Number(BigInt(latest.readTo) - higher(committed, lower(log.start, BigInt(first.position)))),
   );
   const caughtUp =
     resumed.every((offset, partition) => offset === ends[partition]) &&
     owed <= 0 &&
-    origins.every(({ log, checkpoints: own }) => BigInt(present(own.at(-1)).position) >= log.stable);
+    origins.every(({ log, latest }) => BigInt(latest.position) >= log.stable);
   const again = caughtUp ? 'none' : `about ${count(Math.max(0, ahead - owed), 'record')}`;
   const expired = resumed.some((offset, partition) => offset < present(logs[partition]).start);
   return {

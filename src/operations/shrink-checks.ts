@@ -31,13 +31,12 @@ export function checkKeys({ topic, sample, partitioner, before, after }: Layouts
     .slice(0, 2)
     .map(({ n }) => n)
     .join(' or ')} would merge whole partitions, which is right under any hash-and-modulo partitioner`;
-  if (from % to !== 0 && keys > 0 && !partitioner) {
+  const isKeyless = sample.newest.length > 0 && keys + distinctKeys(sample.oldest) === 0;
+  if (from % to !== 0 && !partitioner && !isKeyless) {
+    const doubt =
+      sample.newest.length > 0 ? 'its keys follow no partitioner that Steward knows' : 'it has no records to sample';
     return [
-      blocker(
-        'partitioner',
-        topic,
-        `its keys follow no partitioner that Steward knows, so it cannot tell where they belong among ${to}. ${instead}.`,
-      ),
+      blocker('partitioner', topic, `${doubt}, so Steward cannot tell where keys belong among ${to}. ${instead}.`),
     ];
   }
   const skew = skewOf(after);

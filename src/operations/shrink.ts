@@ -19,6 +19,9 @@ import { attempt } from './observe.ts';
 import { checkKeys, keyNote, loadTable, readerFindings } from './shrink-checks.ts';
 import { settingsForCopy } from './shrink-settings.ts';
 
+/** Every checkpoint holds an offset for each pair of partitions, and every pass reads the latest. */
+const MOST_ROUTES = 20_000;
+
 export const shrink = change({
   name: 'shrink',
   summary: 'migrates to a new topic with fewer partitions',
@@ -40,7 +43,7 @@ export const shrink = change({
     const facts = await gatherTopics(sources.kafka, [topic], terms, { everySetting: true, movesOptional: true });
     const { seen } = facts;
     const before = present(seen.sizes.get(topic));
-    refuseUnfit(topic, before.length, partitions);
+    refuseUnfit(topic, before.length, partitions, forward);
     const target = args.to ?? nextName(seen, topic);
     const evidence = await gatherEvidence(sources.kafka, facts, [topic]);
     const old = settingsOf(seen, topicResource(topic));
@@ -124,9 +127,14 @@ export const shrink = change({
   },
 });
 
-function refuseUnfit(topic: string, from: number, to: number): void {
+function refuseUnfit(topic: string, from: number, to: number, forward: boolean): void {
   if (to >= from)
     throw new Refusal(`${topic} has ${count(from, 'partition')}, so ask for fewer. scale adds partitions.`);
+  if (forward && from % to !== 0 && from * to > MOST_ROUTES) {
+    throw new Refusal(
+      `${to} does not divide ${from}, so each old partition would feed each new one. That is ${count(from * to, 'pair')}, and the limit is ${count(MOST_ROUTES, 'pair')}. Ask for a divisor.`,
+    );
+  }
   if (isStreamsTopic(topic)) {
     throw new Refusal(
       `${topic} is one of Kafka Streams' own topics, which its application names and sizes. Shrink that application's inputs, and reset it.`,

@@ -2,6 +2,7 @@ import { range } from 'es-toolkit';
 import { Redis } from 'ioredis';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { LISTS, RATES } from '../../src/domain/throttle.ts';
+import { migrationWorld } from './migration.ts';
 import { Crash, createWorld, GB, MB, MINUTE, redisUrl, ring, SECOND } from './world.ts';
 
 const NAMES = ['a', 'b', 'c'];
@@ -61,6 +62,15 @@ const SCENARIOS = {
       return world.start('offsets stopped * to=latest');
     },
   },
+  migrate: {
+    create: (options) =>
+      migrationWorld({ ...options, settings: { 'retention.ms': '1000', 'max.message.bytes': '2000' } }),
+    done: 1,
+    begin(world) {
+      world.write(20);
+      return world.start('shrink orders partitions=2 soak=0 accept=skew');
+    },
+  },
   revert: {
     topics: three(2, 400 * MB),
     async begin(world) {
@@ -72,8 +82,8 @@ const SCENARIOS = {
   },
 };
 
-async function play({ topics, begin }, crashAfter) {
-  const world = await createWorld({ topics, staleMs: 30 });
+async function play({ topics, begin, create = (options) => createWorld({ topics, ...options }) }, crashAfter) {
+  const world = await create({ staleMs: 30 });
   world.cluster.advance(SECOND);
   const job = await begin(world);
   let writes = 0;

@@ -1,4 +1,4 @@
-import { range } from 'es-toolkit';
+import { clamp, range } from 'es-toolkit';
 import { feeds, routeOf } from '../../src/domain/migration.ts';
 import { partitionOf } from '../../src/domain/partitioner.ts';
 import { OutOfRange } from '../../src/domain/records.ts';
@@ -40,6 +40,7 @@ export async function migrationWorld({
 
   world.records = {
     async read({ topic: name, partition }, from) {
+      world.beforeRead?.(name, partition, Number(from));
       if (from < stateOf(name, partition).log.start) throw new OutOfRange('gone');
       const next = Math.min(stableOf(name, partition), Number(from) + PAGE);
       return { records: logOf(name, partition).slice(Number(from), next).filter(Boolean), next: BigInt(next) };
@@ -104,12 +105,19 @@ export async function migrationWorld({
     append,
     logOf,
     runUntil: (condition, mostMs) => runUntil(async () => (await background(), condition()), mostMs),
-    runFor: (ms, end = cluster.now + ms) => world.runUntil(() => cluster.now >= end, 2 * ms + 10_000),
+    /** In a dozen strides, since a look every second would make long waits slow to test. */
+    async runFor(ms) {
+      const end = cluster.now + ms;
+      await world.runUntil(() => {
+        cluster.advance(clamp(end - cluster.now, 0, ms / 12));
+        return cluster.now >= end;
+      }, Infinity);
+    },
     stage: async () => (await store.job(1)).work.runs[0]?.report?.stage,
     untilStage: (stage) => world.runUntil(async () => (await world.stage()) === stage).then(() => world.step(5)),
     /** As a producer would place them. Each value is unique. */
     write(count, { keys = 500, name = 'orders', ...more } = {}) {
-      for (const _ of range(count)) {
+      for (let left = count; left > 0; left--) {
         const key = bytesOf(`key-${written % keys}`);
         const size = cluster.topics.get(name).partitions.length;
         const partition = partitioner ? partitionOf(partitioner, key, size) : (written % keys) % size;

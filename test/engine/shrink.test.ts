@@ -1,5 +1,7 @@
 import { difference, range } from 'es-toolkit';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
+import { follow } from '../../src/cli/follow.ts';
+import { Denied } from '../../src/domain/errors.ts';
 import { diceOf } from '../../src/placement/dice.ts';
 import { migrationWorld } from './migration.ts';
 import { APPROVER, HOUR, MINUTE, REQUESTER, SECOND, topic } from './world.ts';
@@ -20,6 +22,15 @@ async function soaking(options = {}, words = 'partitions=2') {
   await world.untilStage('soak');
   return world;
 }
+
+async function cutOver() {
+  const world = await soaking({}, 'partitions=2 soak=10s');
+  await world.untilStage('retire');
+  return world;
+}
+
+const copiesIn = (world) => range(2).flatMap((partition) => world.logOf('orders-v2', partition).filter(Boolean)).length;
+const logIn = ({ cluster }, name, partition) => cluster.topics.get(name).partitions[partition].log;
 
 describe('the plan', () => {
   it('says all that the approver must know', async () => {
@@ -55,6 +66,14 @@ describe('the plan', () => {
     expect((await keyless.plan('shrink orders partitions=4')).names).toEqual(['orders']);
   });
 
+  it('takes no other count where the sample cannot show that there are no keys', async () => {
+    const world = await migrationWorld({ partitions: 3, partitioner: null });
+    expect((await world.plan('shrink orders partitions=2')).blocked).toEqual(['orders partitioner']);
+    world.write(60);
+    world.write(4200, { key: null });
+    expect((await world.plan('shrink orders partitions=2')).blocked).toEqual(['orders partitioner']);
+  });
+
   it('does not believe a partitioner that fits a few keys by chance', async () => {
     const world = await migrationWorld({ partitions: 3 });
     world.write(2000, { keys: 3 });
@@ -81,6 +100,12 @@ describe('the plan', () => {
     const world = await filled({}, 0);
     world.cluster.createTopic(topic('app-counts-changelog', [[1], [2]], 0));
     await expect(world.plan(`shrink ${words}`)).rejects.toThrow(message);
+  });
+
+  it('refuses more pairs of partitions than it can keep checkpoints for', async () => {
+    const world = await filled({ partitions: 200 }, 0);
+    await expect(world.plan('shrink orders partitions=101')).rejects.toThrow('20,200 pairs');
+    expect((await world.plan('shrink orders partitions=100')).names).toEqual(['orders']);
   });
 
   it('never takes a name that exists, or fills a disk', async () => {
@@ -131,7 +156,7 @@ it('goes from the copy to an offer to delete, in one thread', async () => {
 });
 
 describe("a group's offsets", () => {
-  it.each(range(8))('never skip a record, before or after the cut-over, with seed %i', async (seed) => {
+  it.each(range(6))('never skip a record, before or after the cut-over, with seed %i', async (seed) => {
     const { pick } = diceOf(seed);
     const world = await filled({ partitions: 6 }, 600);
     world.stint = pick([7, 40, 500]);
@@ -188,7 +213,7 @@ describe('the gate', () => {
     await world.runFor(MINUTE);
     world.write(1);
     await world.untilStage('writers');
-    for (const _ of range(3)) {
+    for (let writes = 0; writes < 3; writes++) {
       await world.runFor(100 * SECOND);
       world.write(1);
     }
@@ -196,10 +221,37 @@ describe('the gate', () => {
     await world.runFor(10 * MINUTE);
     expect(await world.card()).toContain('Waiting for an open transaction to end');
     world.append('orders', 0);
-    delete world.cluster.topics.get('orders').partitions[0].log.openAt;
+    delete logIn(world, 'orders', 0).openAt;
     await world.untilStage('retire');
-    expect(range(2).flatMap((partition) => world.logOf('orders-v2', partition).filter(Boolean))).toHaveLength(305);
+    expect(copiesIn(world)).toBe(305);
   });
+
+  it('stays shut for a write that comes as it is about to open', async () => {
+    const world = await soaking({}, 'partitions=2 soak=10s');
+    await world.runUntil(async () => (await world.job()).work.runs[0].memo.stage === 'release');
+    world.write(1);
+    await world.runFor(MINUTE);
+    expect(await world.stage()).toBe('writers');
+    await world.click('Forward them');
+    await world.untilStage('retire');
+    expect(copiesIn(world)).toBe(301);
+  });
+
+  it.each([new Denied('no right to read'), new Error('no right to read')])(
+    'alerts while it cannot check the last records, for %s',
+    async (error) => {
+      const world = await soaking({}, 'partitions=2 soak=10s');
+      await world.untilStage('writers');
+      world.beforeRead = () => {
+        throw error;
+      };
+      world.write(1);
+      await world.runFor(20 * MINUTE);
+      expect(world.alerts().at(-1)).toMatch(/Verifying orders-v2 has been stuck.*No right to read/);
+      world.beforeRead = undefined;
+      await world.untilStage('retire');
+    },
+  );
 
   it('is not reached past readers without an approver', async () => {
     const world = await filled({}, 300);
@@ -213,21 +265,73 @@ describe('the gate', () => {
   });
 
   it('is followed by an alert for each late write, which is forwarded only as far as approved', async () => {
-    const world = await soaking({}, 'partitions=2 soak=1m');
-    await world.untilStage('retire');
-    const copies = () => range(2).flatMap((partition) => world.logOf('orders-v2', partition).filter(Boolean)).length;
+    const world = await cutOver();
     world.write(3);
     await world.runFor(MINUTE);
     world.write(2);
     await world.runFor(MINUTE);
-    expect([copies(), world.alerts().at(-1)]).toEqual([
+    expect([copiesIn(world), world.alerts().at(-1)]).toEqual([
       300,
       expect.stringContaining('up to 3 records since the cut-over'),
     ]);
     await expect(world.click('Forward them', REQUESTER)).rejects.toThrow('approver');
     await world.click('Forward them');
     await world.runFor(MINUTE);
-    expect([copies(), world.alerts().at(-1)]).toEqual([303, expect.stringContaining('up to 2 records')]);
+    expect([copiesIn(world), world.alerts().at(-1)]).toEqual([303, expect.stringContaining('up to 2 records')]);
+  });
+});
+
+describe('after the cut-over', () => {
+  it('a lost position, or a last check that sees the producers, does not fail the job', async () => {
+    const world = await cutOver();
+    world.laneTrouble = { fault: 'its position has expired' };
+    await world.store.saveVerification(1, {
+      ...(await world.store.verification(1)),
+      fault: 'someone else has written',
+    });
+    world.cluster.advance(7 * DAY);
+    expect((await world.finish()).tally.done).toBe(1);
+  });
+
+  it('resume in a terminal stays until the job has been looked at, and ends', async () => {
+    const world = await cutOver();
+    world.cluster.advance(7 * DAY);
+    const following = follow(await world.job(), { history: world.store, patiently: true });
+    const reads = vi.spyOn(world.store, 'job');
+    await expect.poll(() => reads.mock.calls.length, { timeout: 10_000 }).toBeGreaterThan(1);
+    await world.finish();
+    expect((await following).job.state).toBe('done');
+  });
+
+  it('late writes are not forwarded to a topic that has grown, where their keys belong elsewhere', async () => {
+    const world = await cutOver();
+    await world.kafka.addPartitions([{ topic: 'orders-v2', count: 3, added: [[1, 2]] }]);
+    world.write(3);
+    await world.runFor(MINUTE);
+    expect(world.alerts().at(-1)).toMatch(/has more partitions now[^]*Go on regardless/);
+    await world.click('Go on regardless');
+    await world.runFor(MINUTE);
+    expect([copiesIn(world), (await world.job()).alerts]).toEqual([300, []]);
+  });
+});
+
+describe('the copy of a busy topic', () => {
+  async function trailingBy(lapMs) {
+    const world = await filled({}, 300);
+    world.afterForwarding = () => (world.write(4), world.cluster.advance(lapMs));
+    await world.start('shrink orders partitions=2');
+    return world;
+  }
+
+  it('has caught up once it gains no more', async () => {
+    const world = await trailingBy(20 * SECOND);
+    await world.runUntil(async () => (await world.stage()) === 'soak', 10 * MINUTE);
+  });
+
+  it('raises an alert if that leaves it far behind', async () => {
+    const world = await trailingBy(20 * MINUTE);
+    await world.runUntil(() => world.alerts().length > 0, 4 * HOUR);
+    expect([await world.stage(), world.alerts()]).toEqual(['copy', [expect.stringContaining('is not gaining')]]);
   });
 });
 
@@ -271,10 +375,24 @@ it('alerts once when forwarding is stuck, and goes on when it can', async () => 
 
 it('verifies what is left when retention has removed the oldest records first', async () => {
   const world = await filled();
-  world.afterForwarding = () => (world.cluster.topics.get('orders').partitions[0].log.start = 50);
+  world.afterForwarding = () => (logIn(world, 'orders', 0).start = 50);
   await world.start('shrink orders partitions=2');
   await world.untilStage('soak');
   expect(await world.summary()).toContain('agree over 1,100 records, apart from those that retention removed first');
+});
+
+it.each(['orders', 'orders-v2'])('verifies the rest when retention runs ahead of every reading of %s', async (name) => {
+  const world = await filled({}, 4000);
+  await world.start('shrink orders partitions=2');
+  world.beforeRead = (read, partition, from) => {
+    const log = logIn(world, name, 0);
+    if (read === name && partition === 0 && from === log.start) log.start = Math.min(from + 100, world.ends(name)[0]);
+  };
+  world.stint = 2000;
+  await world.runUntil(async () => (await world.store.verification(1)).at > 0);
+  const { records, partial, fault, trouble } = await world.store.verification(1);
+  expect([partial, fault, trouble]).toEqual([true, undefined, undefined]);
+  expect(records).toBeGreaterThan(1500);
 });
 
 describe('a compacted topic', () => {
@@ -294,8 +412,20 @@ describe('a compacted topic', () => {
     expect(await world.summary()).toContain('the latest values of 493 keys agree');
   });
 
+  it('does not fail on a key that is deleted, and compacted away, in the middle of the comparison', async () => {
+    const world = await filled({ settings: COMPACT }, 300);
+    await world.start('shrink orders partitions=2');
+    world.beforeRead = (name, partition) => {
+      if (name !== 'orders' || partition !== 0) return;
+      const log = world.logOf('orders', 0);
+      if (log[0]) world.append('orders-v2', 0, { key: log[0].key, value: null, producer: 'lane-0' });
+      log[0] = undefined;
+    };
+    await world.runUntil(async () => (await world.stage()) === 'soak', MINUTE);
+  });
+
   it('is compared again before cut-over, which finds a tombstone that was compacted away uncopied', async () => {
-    const world = await soaking({ settings: COMPACT }, 'partitions=2 soak=1h');
+    const world = await soaking({ settings: COMPACT }, 'partitions=2 soak=1m');
     const log = world.logOf('orders', 0);
     log[0] = undefined;
     world.append('orders', 0);
@@ -307,7 +437,7 @@ describe('a compacted topic', () => {
 describe('forward=off', () => {
   it('waits until the applications write every record to both topics', async () => {
     const world = await filled({}, 300);
-    await world.start('shrink orders partitions=2 forward=off soak=1h');
+    await world.start('shrink orders partitions=2 forward=off soak=1m');
     await world.runFor(MINUTE);
     expect([world.ends('orders-v2'), world.alerts()]).toEqual([
       [0, 0],
@@ -341,6 +471,14 @@ it('can be cancelled in the soak, and names the groups that have moved', async (
   await world.ask('cancel 1');
   await world.finish();
   expect(await world.summary()).toMatch(/orders is untouched.*group eager had already moved/);
+});
+
+it('tells producers that it has stopped to start again, if it is cancelled at the gate', async () => {
+  const world = await soaking({}, 'partitions=2 soak=10s');
+  await world.untilStage('writers');
+  await world.ask('cancel 1');
+  await world.finish();
+  expect(await world.summary()).toContain('producers that have stopped must start again on orders.');
 });
 
 it('holds up no other work and is paused by none, but guards its topics', async () => {

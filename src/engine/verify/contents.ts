@@ -55,7 +55,7 @@ async function inShards(
   return { compared: a.compared + b.compared, differing: a.differing + b.differing };
 }
 
-/** Up to an end that is read as each partition's turn ends, since compaction may have dropped a value for a later one. */
+/** Then again up to the new ends, since compaction may have dropped a value for a later one. Returns whether its start is gone. */
 async function scanWhole(
   reading: Reading,
   side: Forwarding['source'],
@@ -68,11 +68,27 @@ async function scanWhole(
       visit(record, log.partition),
     );
   }
-  return first.some(({ start }) => start > 0n);
+  return (await logsOf(reading, side)).some(({ start }) => start > 0n);
+}
+
+/** Compaction that runs during a reading can hide a key from it, so a copy is condemned only if one differs twice. */
+export async function compareLatestValues(comparing: Comparing, plan: Forwarding, copied: Verification) {
+  const { compared, differing, suspects } = await readLatestValues(comparing, plan, copied);
+  const stands =
+    differing > 0 && (plan.copy === false || (await readLatestValues(comparing, plan, copied, suspects)).differing > 0);
+  const differs = `the latest values of ${differing.toLocaleString('en')} of ${count(compared, 'key')} differ`;
+  return { compared, differs: stands ? differs : undefined };
 }
 
 /** Keys that were written after `cuts` are in motion, and are left out. So are those that retention may have taken from one side. */
-export async function compareLatestValues(comparing: Comparing, plan: Forwarding, { cuts }: Verification) {
+async function readLatestValues(
+  comparing: Comparing,
+  plan: Forwarding,
+  { cuts }: Verification,
+  only?: ReadonlySet<number>,
+) {
+  const suspects = new Set<number>();
+  const isAsked = (id: number) => only?.has(id) ?? true;
   const forwarded = plan.copy !== false;
   const settled = (await logsOf(comparing, plan.source)).map(({ partition, stable }) =>
     BigInt(cuts[partition]?.position ?? stable),
@@ -86,12 +102,12 @@ export async function compareLatestValues(comparing: Comparing, plan: Forwarding
     const [copies, originals] = [table<number | undefined>(), table<number | undefined | 'in motion'>()];
     const copiesCut = await scanWhole(comparing, plan.target, (record, partition) => {
       const id = idOf(record.key, forwarded ? partition : 0);
-      if (copies.takes(id)) copies.set(id, valueOf(record));
+      if (isAsked(id) && copies.takes(id)) copies.set(id, valueOf(record));
     });
     if (!forwarded) await comparing.wait(DUAL_WRITE_MS);
     const originalsCut = await scanWhole(comparing, plan.source, (record, partition) => {
       const id = idOf(record.key, forwarded ? routeOf(plan, partition, record.key) : 0);
-      if (!originals.takes(id) || originals.get(id) === 'in motion') return;
+      if (!isAsked(id) || !originals.takes(id) || originals.get(id) === 'in motion') return;
       originals.set(
         id,
         record.offset >= (settled[partition] ?? 0n) || record.time < horizon ? 'in motion' : valueOf(record),
@@ -105,14 +121,15 @@ export async function compareLatestValues(comparing: Comparing, plan: Forwarding
         plan.retentionMs !== null && ((originalsCut && !originals.has(id)) || (copiesCut && !copies.has(id)));
       if (original === 'in motion' || expired || (original ?? copy) === undefined) return;
       result.compared++;
-      result.differing += Number(original !== copy);
+      if (original === copy) return;
+      result.differing++;
+      if (suspects.size < comparing.most) suspects.add(id);
     };
     for (const id of originals.keys()) judge(id);
     for (const id of copies.keys()) if (!originals.has(id)) judge(id);
     return result;
   });
-  const differs = `the latest values of ${differing.toLocaleString('en')} of ${count(compared, 'key')} differ`;
-  return { compared, differs: differing > 0 ? differs : undefined };
+  return { compared, differing, suspects };
 }
 
 /** For applications that write to both: whether the old topic's recent records, or failing those all of them, are in the new one. */

@@ -14,12 +14,20 @@ export type Lanes = { lanes(): Promise<Lane[]>; checkpoints(partition: number): 
 /** A lane's records between two of its checkpoints. */
 type Span = { partition: number; from: Checkpoint; to: Checkpoint };
 
+type Expired = Record<'source' | 'target', Set<number>>;
+
 /** What went from each old partition to each new one. */
-class Tally extends Map<string, { records: number; checksum: number }> {
+class Tally extends Map<string, { source: number; target: number; records: number; checksum: number }> {
   add(source: number, target: number, record: KafkaRecord): void {
     const key = `partition ${source} → ${target}`;
     const { records = 0, checksum = 0 } = this.get(key) ?? {};
-    this.set(key, { records: records + 1, checksum: chain(checksum, record) });
+    this.set(key, { source, target, records: records + 1, checksum: chain(checksum, record) });
+  }
+
+  /** Leaves out the partitions that retention cut into while they were read. */
+  forget(expired: Expired): void {
+    for (const [key, { source, target }] of this)
+      if (expired.source.has(source) || expired.target.has(target)) this.delete(key);
   }
 }
 
@@ -51,15 +59,54 @@ export async function compareCopies(
     moved.map((lane) => spanOf(store, plan, lane, earlier.cuts[lane.partition], source, target)),
   );
   const spans = new Map(found.map(({ span }) => [span.partition, span]));
-  const [copies, originals] = [new Tally(), new Tally()];
+  const expired: Expired = { source: new Set(), target: new Set() };
+
+  const { copies, foreign } = await readCopies(reading, target, spans, laneOf, earlier, expired);
+  if (foreign !== undefined) {
+    const fault = `someone else has written to ${plan.target.topic} before the cut-over (${foreign}), so the order of its keys cannot be trusted`;
+    return { ...earlier, fault };
+  }
+  const originals = new Tally();
+  for (const { partition, from, to } of spans.values()) {
+    const whole = await scan(
+      reading,
+      present(source[partition]),
+      [BigInt(from.position), BigInt(to.position)],
+      (record) => originals.add(partition, routeOf(plan, partition, record.key), record),
+    );
+    if (!whole) expired.source.add(partition);
+  }
+  for (const tally of [originals, copies]) tally.forget(expired);
+
+  const isPartial = found.some(({ partial }) => partial) || expired.source.size + expired.target.size > 0;
+  return {
+    ...earlier,
+    cuts: Object.fromEntries(lanes.map((lane) => [lane.partition, cutOf(plan, lane, earlier, source, target)])),
+    scanned: Object.fromEntries(target.map(({ partition, stable }) => [partition, String(stable)])),
+    records: [...originals.values()].reduce((sum, { records }) => sum + records, earlier.records),
+    partial: earlier.partial ?? (isPartial || undefined),
+    fault: difference(originals, copies),
+  };
+}
+
+/** Tallies the spans' copies, and finds the first record since the last round that no lane wrote. */
+async function readCopies(
+  reading: Reading,
+  target: readonly Log[],
+  spans: ReadonlyMap<number, Span>,
+  laneOf: ReadonlyMap<string, number>,
+  { scanned }: Verification,
+  expired: Expired,
+) {
+  const copies = new Tally();
   let foreign: string | undefined;
   for (const log of target) {
     const { partition, start, stable } = log;
     const froms = [...spans.values()].flatMap((span) =>
       partition in span.to.targets ? targetOf(span.from, partition) : [],
     );
-    const first = higher(start, froms.reduce(lower, BigInt(earlier.scanned[partition] ?? 0)));
-    await scan(reading, log, [first, stable], (record) => {
+    const first = higher(start, froms.reduce(lower, BigInt(scanned[partition] ?? 0)));
+    const whole = await scan(reading, log, [first, stable], (record) => {
       const lane = laneOf.get(record.producer);
       if (lane === undefined) foreign ??= `partition ${partition}, offset ${record.offset}`;
       const span = spans.get(lane ?? -1);
@@ -67,27 +114,9 @@ export async function compareCopies(
         span && record.offset >= targetOf(span.from, partition) && record.offset < targetOf(span.to, partition);
       if (within) copies.add(span.partition, partition, record);
     });
+    if (!whole) expired.target.add(partition);
   }
-  if (foreign !== undefined) {
-    return {
-      ...earlier,
-      fault: `someone else has written to ${plan.target.topic} before the cut-over (${foreign}), so the order of its keys cannot be trusted`,
-    };
-  }
-  for (const { partition, from, to } of spans.values()) {
-    await scan(reading, present(source[partition]), [BigInt(from.position), BigInt(to.position)], (record) =>
-      originals.add(partition, routeOf(plan, partition, record.key), record),
-    );
-  }
-
-  return {
-    ...earlier,
-    cuts: Object.fromEntries(lanes.map((lane) => [lane.partition, cutOf(plan, lane, source, target)])),
-    scanned: Object.fromEntries(target.map(({ partition, stable }) => [partition, String(stable)])),
-    records: [...originals.values()].reduce((sum, { records }) => sum + records, earlier.records),
-    partial: earlier.partial ?? (found.some(({ partial }) => partial) || undefined),
-    fault: difference(originals, copies),
-  };
+  return { copies, foreign };
 }
 
 /** Another lane's open transaction hides a lane's newest copies for a moment. */
@@ -122,8 +151,16 @@ async function spanOf(
 }
 
 /** An idle lane's cut keeps up with the new topic, or its next record would have all that came between read again. */
-function cutOf(plan: Forwarding, { partition, latest }: Lane, source: Log[], target: Log[]): Checkpoint {
-  if (BigInt(latest.position) < present(source[partition]).stable) return latest;
+function cutOf(
+  plan: Forwarding,
+  { partition, latest }: Lane,
+  { cuts }: Verification,
+  source: Log[],
+  target: Log[],
+): Checkpoint {
+  const earlier = cuts[partition];
+  if (BigInt(latest.position) < present(source[partition]).stable)
+    return earlier?.position === latest.position ? earlier : latest;
   return {
     ...latest,
     targets: Object.fromEntries(feeds(plan, partition).map((fed) => [fed, String(present(target[fed]).stable)])),

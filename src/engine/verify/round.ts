@@ -1,6 +1,4 @@
-import { Denied, Unreachable } from '../../domain/errors.ts';
 import type { Forwarding } from '../../domain/migration.ts';
-import { OutOfRange } from '../../domain/records.ts';
 import type { Verification } from '../../domain/verification.ts';
 import { type Comparing, compareLatestValues, compareRecent } from './contents.ts';
 import { compareCopies, type Lanes } from './copies.ts';
@@ -39,7 +37,8 @@ export async function verifyRound(
     const fault = forwarded && contents.differs !== undefined ? `verification failed: ${contents.differs}` : undefined;
     return { ...copied, contents: { startedAt, ...contents }, fault, trouble: undefined, at: comparing.now() };
   } catch (error) {
-    if (!(error instanceof Unreachable || error instanceof Denied || error instanceof OutOfRange)) throw error;
+    // Whatever it is, people must hear of it if it lasts, since producers may be stopped and waiting.
+    if (comparing.stop.aborted || !(error instanceof Error)) throw error;
     return { ...earlier, trouble: error.message, at: comparing.now() };
   }
 }

@@ -4,7 +4,7 @@ import { Unreachable } from '../../domain/errors.ts';
 import type { KafkaReader } from '../../domain/kafka.ts';
 import type { Log } from '../../domain/log.ts';
 import type { Forwarding } from '../../domain/migration.ts';
-import type { KafkaRecord, RecordReader } from '../../domain/records.ts';
+import { type KafkaRecord, OutOfRange, type RecordReader } from '../../domain/records.ts';
 import { observeLogs } from '../../operations/observe.ts';
 
 export type Reading = {
@@ -24,21 +24,31 @@ export async function logsOf({ kafka }: Reading, { topic, partitions }: Forwardi
   return [...logs.values()];
 }
 
-/** Visits the committed records from `from` up to `to`, a page at a time. */
+/**
+ * Visits the committed records from `from` up to `to`, a page at a time, and returns whether it saw them all. It goes on
+ * past any that retention removes meanwhile: starting again, the reading of a large topic would never end.
+ */
 export async function scan(
-  { records, stop }: Reading,
+  { kafka, records, stop }: Reading,
   { topic, partition }: TopicPartition,
   [from, to]: [bigint, bigint],
   visit: (record: KafkaRecord) => void,
-): Promise<void> {
+): Promise<boolean> {
+  let whole = true;
   for (let at = from; at < to; ) {
     stop.throwIfAborted();
-    const page = await records.read({ topic, partition }, at);
+    const page = await records.read({ topic, partition }, at).catch(async (error: unknown) => {
+      if (!(error instanceof OutOfRange)) throw error;
+      const [start] = await kafka.offsets([{ topic, partition }], 'start');
+      whole = false;
+      return { records: [], next: BigInt(start?.offset ?? at) };
+    });
     if (page.next <= at)
       throw new Unreachable(`partition ${partition} of ${topic} is not readable past offset ${at} yet`);
     for (const record of page.records) if (record.offset < to) visit(record);
     at = page.next;
   }
+  return whole;
 }
 
 const frame = Buffer.alloc(16);

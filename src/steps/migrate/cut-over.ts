@@ -6,7 +6,17 @@ import { sameValue } from '../../domain/settings.ts';
 import { showTime } from '../../domain/time.ts';
 import { count, duration, named } from '../../domain/wording.ts';
 import { checklistOf, groupsThat } from './checklist.ts';
-import { type Memo, type Moment, type Outcome, shortfall, stablesOf, totalOf, unchecked, uncopied } from './memo.ts';
+import {
+  type Memo,
+  type Moment,
+  type Outcome,
+  shortfall,
+  stablesOf,
+  totalOf,
+  unchecked,
+  uncopied,
+  whyNoForwarding,
+} from './memo.ts';
 
 const QUIET_MS = { least: 10_000, most: 10 * 60_000 };
 const UNUSED_MS = 7 * 86_400_000;
@@ -48,6 +58,8 @@ export function writers(moment: Moment): Outcome {
 /** Producers are waiting, so this does not wait for the change window. A setting that someone has since changed is theirs. */
 export function release(moment: Moment): Outcome {
   const { step, turn } = moment;
+  const late = lateWrites(moment);
+  if (late) return late;
   const resource = topicResource(step.target.topic);
   const today = settingsOf(turn.seen, resource);
   if (!today) return { awaits: { reason: `the settings of ${resource.name} to be readable` } };
@@ -67,8 +79,11 @@ export function release(moment: Moment): Outcome {
   return { next: { stage: 'retire', text } };
 }
 
-const keptMs = ({ step: { compacted, retentionMs } }: Moment) =>
-  compacted || retentionMs === null || retentionMs >= Number.MAX_SAFE_INTEGER ? UNUSED_MS : retentionMs;
+/** Nothing, for a topic whose records never all expire. */
+const expiryMs = ({ step: { compacted, retentionMs } }: Moment) =>
+  compacted || retentionMs === null || retentionMs >= Number.MAX_SAFE_INTEGER ? undefined : retentionMs;
+
+const keptMs = (moment: Moment) => expiryMs(moment) ?? UNUSED_MS;
 
 export function retire(moment: Moment): Outcome {
   const { step, memo, turn } = moment;
@@ -85,7 +100,7 @@ export function retire(moment: Moment): Outcome {
       },
     };
   }
-  const since = Math.max(memo.since, memo.writes.at, step.compacted ? (memo.readAt ?? 0) : 0);
+  const since = Math.max(memo.since, memo.writes.at, expiryMs(moment) === undefined ? (memo.readAt ?? 0) : 0);
   if (turn.now - since < keptMs(moment)) return { awaits: { reason: 'its time to pass', patient: true } };
   return { done: `nobody uses it now, and ${step.target.topic} has taken its place` };
 }
@@ -98,23 +113,26 @@ function lateWrites(moment: Moment): Outcome | undefined {
   const records = shortfall(late.upTo, (partition) => cutover.source[partition]);
   if (records === 0) return undefined;
 
-  const key = `late-${totalOf(late.upTo)}`;
-  if (!late.approved && !turn.answered(key)) {
+  const obstacle = whyNoForwarding(moment);
+  const forwards = obstacle === undefined;
+  // An approval to forward them is not one to leave them behind.
+  const key = `late-${totalOf(late.upTo)}${forwards ? '' : '-left'}`;
+  if (!(forwards && late.approved) && !turn.answered(key)) {
     const [old, fresh] = [step.source.topic, step.target.topic];
-    const risk = step.forward
+    const risk = forwards
       ? `Forwarding could overwrite newer state in ${fresh}, so it needs an approver.`
-      : `Steward does not forward in this job, so see that ${fresh} has them.`;
+      : `${obstacle}. See that ${fresh} has them.`;
     const message = `A producer still writes to ${old}: up to ${count(records, 'record')} since the cut-over. Stop it. ${risk}`;
     return {
       memo: { late },
       awaits: {
         reason: 'a decision on late writes',
         patient: true,
-        asks: { key, message, offers: [step.forward ? 'forward' : 'proceed'] },
+        asks: { key, message, offers: [forwards ? 'forward' : 'proceed'] },
       },
     };
   }
-  if (step.forward && uncopied(moment, late.upTo) > 0) {
+  if (forwards && uncopied(moment, late.upTo) > 0) {
     return { memo: { late: { ...late, approved: true } }, awaits: { reason: 'the late writes to be forwarded' } };
   }
   return {

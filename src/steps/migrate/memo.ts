@@ -33,10 +33,14 @@ export const Memo = z.object({
   text: z.string(),
   /** The old topic's ends as the stage began, which the copy or its check must reach. */
   goal: Offsets,
+  /** How long the copy took to reach its last goal, and whether that was no better than the time before. */
+  lap: z.object({ ms: z.number(), losing: z.boolean() }).optional(),
   /** The old topic's ends, summed; when that last changed; and the longest silences so far and now. */
   writes: z.object({ total: z.string(), at: z.number(), longestGapMs: z.number(), gapMs: z.number() }),
   /** Since when the copy has been behind at this position, summed. */
   stall: z.object({ position: z.string(), since: z.number() }).optional(),
+  /** Since when every round of verification has failed to read the topics. */
+  blindSince: z.number().optional(),
   /** Both topics' ends as the gate opened. `source` moves on as late writes are forwarded. */
   cutover: z.object({ source: Offsets, target: Offsets }).optional(),
   /** Late writes that people have been told of. */
@@ -84,6 +88,14 @@ export const uncopied = ({ lanes }: Copying, goal: readonly string[]): number =>
   );
   return shortfall(goal, (partition) => positions.get(partition));
 };
+
+/** Why late writes cannot be forwarded, if they cannot. None of these reasons passes. */
+export function whyNoForwarding({ step, lanes, target }: Moment): string | undefined {
+  if (!step.forward) return 'Steward does not forward in this job';
+  if (target.length > step.target.partitions)
+    return `${step.target.topic} has more partitions now, so Steward cannot place them`;
+  return lanes.some(({ fault }) => fault !== undefined) ? 'Steward can no longer forward' : undefined;
+}
 
 export const unchecked = ({ verification }: Copying, goal: readonly string[]): number =>
   shortfall(goal, (partition) => verification.cuts[partition]?.position);

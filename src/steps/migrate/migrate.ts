@@ -6,10 +6,19 @@ import type { Seen } from '../../domain/seen.ts';
 import { logsOf } from '../../domain/usage.ts';
 import { UNVERIFIED } from '../../domain/verification.ts';
 import { count, duration, named, sentence } from '../../domain/wording.ts';
-import type { StepKind, Turn, Verdict, Waiting } from '../step.ts';
+import type { StepKind, Verdict, Waiting } from '../step.ts';
 import { checklistOf, groupsThat } from './checklist.ts';
 import { release, retire, trackWrites, writers } from './cut-over.ts';
-import { Memo, type Migrate, type Moment, type Outcome, stablesOf, totalOf, uncopied } from './memo.ts';
+import {
+  Memo,
+  type Migrate,
+  type Moment,
+  type Outcome,
+  stablesOf,
+  totalOf,
+  uncopied,
+  whyNoForwarding,
+} from './memo.ts';
 import { copy, readers, recheck, soak, verify } from './prepare.ts';
 
 const STAGES: Record<Exclude<Stage, 'stopped'>, (moment: Moment) => Outcome> = {
@@ -32,15 +41,14 @@ export const migrate: StepKind<Migrate> = {
 
     const [source, target] = [logsOf(turn, step.source.topic), logsOf(turn, step.target.topic)];
     if (turn.paused || source.length < step.source.partitions || target.length < step.target.partitions) {
-      const awaits = { ...run.awaits, reason: 'every partition to have a leader' };
-      return { state: 'waiting', memo: known && { ...known, stall: undefined }, forwarding: run.forwarding, awaits };
+      const awaits = turn.paused ? run.awaits : { ...run.awaits, reason: 'every partition to have a leader' };
+      const memo = known && { ...known, stall: undefined, blindSince: undefined };
+      return { state: 'waiting', memo, forwarding: run.forwarding, awaits };
     }
     const looked = { lanes: [], verification: UNVERIFIED, ...turn.copying, step, turn, source, target };
     const before = { ...looked, memo: known ?? begin(looked) };
-    return advance(
-      { ...before, memo: { ...before.memo, writes: trackWrites(before), stall: trackStall(before) } },
-      run,
-    );
+    const tracked = { writes: trackWrites(before), stall: trackStall(before), blindSince: trackBlindness(before) };
+    return advance({ ...before, memo: { ...before.memo, ...tracked } }, run);
   },
 
   stop(step, run, turn) {
@@ -52,6 +60,9 @@ export const migrate: StepKind<Migrate> = {
       ? [`producers had been told to move, so ${target.topic} is the truth, and ${source.topic} is no longer watched`]
       : [
           `${source.topic} is untouched and still the truth, and ${target.topic} gets no more from Steward: delete it if it is not wanted`,
+          ...(run.report?.stage === 'writers'
+            ? [`producers that have stopped must start again on ${source.topic}`]
+            : []),
           ...(moved.length > 0
             ? [`${named('group', moved, 20)} had already moved, and must go back to ${source.topic}`]
             : []),
@@ -90,7 +101,9 @@ function begin({ step, turn, source }: Omit<Moment, 'memo'>): Memo {
 
 function advance(moment: Moment, run: Run): Verdict {
   const { step, memo, turn, source, lanes, verification } = moment;
-  const fault = lanes.find((lane) => lane.fault !== undefined)?.fault ?? verification.fault;
+  // Once producers have moved, the new topic is the truth, and nothing that befalls the copy can spoil it.
+  const fault =
+    memo.stage === 'retire' ? undefined : (lanes.find((lane) => lane.fault !== undefined)?.fault ?? verification.fault);
   const outcome: Outcome =
     fault === undefined && memo.stage !== 'stopped'
       ? STAGES[memo.stage](moment)
@@ -108,8 +121,8 @@ function advance(moment: Moment, run: Run): Verdict {
     state: 'waiting',
     memo: after,
     writes: outcome.writes,
-    awaits: stallAlert(moment, turn) ?? outcome.awaits,
-    forwarding: forwardingFor(step, after),
+    awaits: stallAlert(moment) ?? blindnessAlert(moment) ?? outcome.awaits,
+    forwarding: forwardingFor({ ...moment, memo: after }),
     report: after.text === '' ? run.report : { stage: after.stage, text: after.text, groups },
     copiedBytes:
       after.stage === 'copy'
@@ -118,8 +131,9 @@ function advance(moment: Moment, run: Run): Verdict {
   };
 }
 
-function forwardingFor(step: Migrate, { stage, since, targetId, cutover, late }: Memo): Forwarding {
-  const { source, target, partitioner, compacted, retentionMs, forward } = step;
+function forwardingFor(moment: Moment): Forwarding {
+  const { source, target, partitioner, compacted, retentionMs, forward } = moment.step;
+  const { stage, since, targetId, cutover, late } = moment.memo;
   const over = stage === 'release' || stage === 'retire' || stage === 'stopped';
   const comparing = stage === 'verify' || stage === 'recheck';
   return {
@@ -129,25 +143,39 @@ function forwardingFor(step: Migrate, { stage, since, targetId, cutover, late }:
     compacted,
     retentionMs,
     // After the cut-over the lanes stand still, which keeps their positions from expiring.
-    copy: forward && stage !== 'stopped' && (late?.approved ? late.upTo : (cutover?.source ?? true)),
+    copy:
+      whyNoForwarding(moment) === undefined &&
+      stage !== 'stopped' &&
+      (late?.approved ? late.upTo : (cutover?.source ?? true)),
     verify: comparing || (forward && stage === 'writers') ? 'eagerly' : forward && !over ? 'lazily' : 'never',
     contentsSince: comparing && (compacted || !forward) ? since : undefined,
   };
 }
 
 function trackStall(moment: Moment): Memo['stall'] {
-  const { step, memo, lanes, source, turn } = moment;
-  const wanted = forwardingFor(step, memo).copy;
+  const { memo, lanes, source, turn } = moment;
+  const wanted = forwardingFor(moment).copy;
   if (wanted === false || uncopied(moment, wanted === true ? stablesOf(source) : wanted) === 0) return undefined;
   const position = String(totalOf(lanes.map(({ latest }) => latest.position)));
   const troubled = lanes.some(({ trouble }) => trouble !== undefined);
   return memo.stall && (troubled || memo.stall.position === position) ? memo.stall : { position, since: turn.now };
 }
 
-function stallAlert({ step, memo, lanes }: Moment, { now, pacing }: Turn): Waiting['awaits'] {
+function stallAlert({ step, memo, lanes, turn: { now, pacing } }: Moment): Waiting['awaits'] {
   if (!memo.stall || now - memo.stall.since < pacing.stuckAfterMs) return undefined;
   const troubled = lanes.find(({ trouble }) => trouble !== undefined);
   const cause = troubled ? ` On partition ${troubled.partition}: ${sentence(troubled.trouble ?? '')}` : '';
   const message = `Forwarding ${step.source.topic} has been stuck for ${duration(pacing.stuckAfterMs)}.${cause}`;
   return { reason: 'forwarding to go on', asks: { key: 'forwarding', message, offers: [] } };
+}
+
+function trackBlindness(moment: Moment): Memo['blindSince'] {
+  const isBlind = moment.verification.trouble !== undefined && forwardingFor(moment).verify !== 'never';
+  return isBlind ? (moment.memo.blindSince ?? moment.turn.now) : undefined;
+}
+
+function blindnessAlert({ step, memo, verification, turn: { now, pacing } }: Moment): Waiting['awaits'] {
+  if (now - (memo.blindSince ?? now) < pacing.stuckAfterMs) return undefined;
+  const message = `Verifying ${step.target.topic} has been stuck for ${duration(pacing.stuckAfterMs)}. ${sentence(verification.trouble ?? '')}`;
+  return { reason: 'verifying to go on', asks: { key: 'verifying', message, offers: [] } };
 }

@@ -1,25 +1,36 @@
 // The stages in which the old topic is still the truth, and cancelling loses nothing.
 import { afterBusinessDays, showTime } from '../../domain/time.ts';
-import { count, named } from '../../domain/wording.ts';
+import { count, duration, named } from '../../domain/wording.ts';
 import { checklistOf, groupsThat } from './checklist.ts';
 import { writersNews } from './cut-over.ts';
-import { type Moment, type Outcome, stablesOf, unchecked, uncopied } from './memo.ts';
+import { type Memo, type Moment, type Outcome, stablesOf, unchecked, uncopied } from './memo.ts';
 
-/** The copy has caught up once it reaches, within this long, the ends that it set out for. */
+/** A lap takes the copy to the ends that it set out for. One this short shows that it has caught up. */
 const LAP_MS = 10_000;
 const SOAK_BUSINESS_DAYS = 2;
 
 export function copy(moment: Moment): Outcome {
   const { memo, turn, source } = moment;
-  if (uncopied(moment, memo.goal) > 0) return {};
-  const isNear = turn.now - memo.since < LAP_MS || uncopied(moment, stablesOf(source)) === 0;
-  if (!isNear) return { memo: { goal: stablesOf(source), since: turn.now } };
+  if (uncopied(moment, memo.goal) > 0) return { awaits: outrun(moment, memo.lap) };
+  const ms = turn.now - memo.since;
+  // With many busy partitions no lap is short, and the copy is as near as it will get once they stop shrinking.
+  const isSteady = ms >= (memo.lap?.ms ?? Infinity);
+  const isNear =
+    ms < LAP_MS || (isSteady && ms < turn.pacing.stuckAfterMs) || uncopied(moment, stablesOf(source)) === 0;
+  const lap = { ms, losing: isSteady };
+  if (!isNear) return { memo: { goal: stablesOf(source), since: turn.now, lap }, awaits: outrun(moment, lap) };
   return {
     next: {
       stage: 'verify',
       text: 'The history is copied, and new writes are followed. Both topics are now read back and compared.',
     },
   };
+}
+
+function outrun({ step }: Moment, lap: Memo['lap']): Outcome['awaits'] {
+  if (!lap?.losing) return undefined;
+  const message = `The copy of ${step.source.topic} is ${duration(lap.ms)} behind, and is not gaining. Raise the throttle, or run more serve processes.`;
+  return { reason: 'the copy to gain on new writes', asks: { key: 'behind', message, offers: ['faster'] } };
 }
 
 /** Nothing, once the topics agree. */
