@@ -29,6 +29,7 @@ export function probesFor(config: Config, { clusters, store, log }: Connections)
     return doubts.length > 0 ? doubts.map(doubt) : [ok('It answers, evicts nothing, and keeps its data on disk.')];
   }
 
+  const policies = clusters.map(({ policy }) => policy);
   return [
     { subject: 'Configuration', run: checkConfig },
     { subject: 'Redis', run: checkRedis },
@@ -37,10 +38,6 @@ export function probesFor(config: Config, { clusters, store, log }: Connections)
         .slice(at, at + 1)
         .flatMap((cluster) => clusterProbes({ ...cluster, version: () => probeVersion(access) }, store)),
     ),
-    ...slackProbes(
-      config.slack,
-      clusters.map(({ policy }) => policy),
-      log,
-    ),
+    ...slackProbes(config.slack, policies, log),
   ];
 }

@@ -12,10 +12,14 @@ export function show(view: View, { json }: Flags): void {
 
 /** Prints an error, and returns its exit status. */
 export function report(error: unknown, json: boolean): number {
-  const status =
-    error instanceof Refusal ? EXIT.wrong : error instanceof Unreachable ? EXIT.unreachable : EXIT.incomplete;
+  const status = statusOf(error);
   const { message, stack } = error instanceof Error ? error : new Error(String(error));
   process.stderr.write(`${printable(status === EXIT.incomplete ? (stack ?? message) : message)}\n`);
   if (json) process.stdout.write(`${JSON.stringify({ error: message })}\n`);
   return status;
+}
+
+function statusOf(error: unknown): number {
+  if (error instanceof Refusal) return EXIT.wrong;
+  return error instanceof Unreachable ? EXIT.unreachable : EXIT.incomplete;
 }

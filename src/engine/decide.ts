@@ -15,6 +15,7 @@ import { conclude } from './conclude.ts';
 import { blaming, faultAlerts, freeze, type Hand, withoutLanded } from './fault.ts';
 import { spareDisturbed } from './grace.ts';
 import { type InHand, isPastUntil, isSpent } from './hand.ts';
+import type { Health } from './health.ts';
 import { planThrottles, type ThrottlePlan } from './ledger.ts';
 import type { Books, Shelved } from './ports.ts';
 import { type Rivals, rivalsOf } from './rivals.ts';
@@ -92,16 +93,14 @@ function advanceJob(hand: InHand, sight: Sight, rivals: Rivals, now: number) {
   const { job } = change;
   const due = job.state === 'approved' && hand.attended && !waiting && nextStart(job.pacing, now) <= now;
   if (!due || !sight.health || isPastUntil(job, now)) return { ...change, writes, abandoned };
-  // What was wrong before the job began is not held against it.
-  const { sick: knownSick, dead } = sight.health;
+  return { ...change, ...start(change, sight.health, now), writes, abandoned };
+}
+
+/** What was wrong before the job began is not held against it. */
+function start({ job, events }: Change, { sick: knownSick, dead }: Health, now: number): Change {
   const downSince = Object.fromEntries(dead.map((broker) => [broker, 0]));
-  const work = {
-    ...job.work,
-    knownSick,
-    downSince,
-    restUntil: job.pacing.graceMs ? now + job.pacing.graceMs : undefined,
-  };
-  return { ...change, ...apply({ ...change, job: { ...job, work } }, { type: 'started', at: now }), writes, abandoned };
+  const restUntil = job.pacing.graceMs ? now + job.pacing.graceMs : undefined;
+  return apply({ job: withWork(job, { knownSick, downSince, restUntil }), events }, { type: 'started', at: now });
 }
 
 function withAlerts({ job, events }: Change, seen: Seen, troubles: Troubles, now: number): Change {

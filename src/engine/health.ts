@@ -2,6 +2,7 @@ import { uniq } from 'es-toolkit';
 import { ailingTopics, type BrokerId, brokerIds } from '../domain/cluster.ts';
 import type { Job } from '../domain/job.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
+import { namesOf } from '../domain/names.ts';
 import { isRegistered, type Seen, topicResource } from '../domain/seen.ts';
 import { minIsrIn } from '../steps/min-isr.ts';
 
@@ -32,10 +33,7 @@ function mayStartWave({ state, work, pacing }: Job, seen: Seen): boolean {
 async function readHealth(kafka: KafkaReader, moves: Seen['moves'], now: number): Promise<Health> {
   const layout = await kafka.layout();
   const ailing = ailingTopics(layout);
-  const settings = await kafka.settings(
-    ailing.map(({ name }) => topicResource(name)),
-    ['min.insync.replicas'],
-  );
+  const settings = await kafka.settings(namesOf(ailing).map(topicResource), ['min.insync.replicas']);
   const counts = ailing.map(({ name, partitions }, index) => {
     const least = minIsrIn(settings[index]);
     const sick = partitions.filter(({ leader, replicas, isr }, partition) => {

@@ -4,6 +4,7 @@ import { DEEDS_KEPT_MS } from '../domain/deed.ts';
 import { blocker, type Finding, warning } from '../domain/findings.ts';
 import { courseOf } from '../domain/flight.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
+import type { Policy } from '../domain/policy.ts';
 import { replicasOf, type Seen } from '../domain/seen.ts';
 import { showTime } from '../domain/time.ts';
 import { count } from '../domain/wording.ts';
@@ -16,7 +17,7 @@ import type { Sources, Terms } from './command.ts';
 import type { Draft } from './draft.ts';
 import { deadBrokerWarnings, rackWarnings } from './move-warnings.ts';
 import { observeBrokerSettings } from './observe.ts';
-import { checkRacks, piecesBesides, surveyOf } from './survey.ts';
+import { checkRacks, piecesBesides, type Survey, surveyOf } from './survey.ts';
 
 export type Shape = {
   topic: string;
@@ -36,14 +37,7 @@ export async function planCreation(
 ): Promise<Pick<Draft, 'findings' | 'tasks'>> {
   const { topic, partitions, replicas, settings: values } = shape;
   const survey = surveyOf(seen, terms.pacing.maxDisk);
-  const open = survey.sites.filter(({ state }) => state === 'open').length;
-  const taken = `it exists already, with ${count(replicasOf(seen, topic).length, 'partition')}. scale and config can change it.`;
-  const tooFew = `${count(replicas, 'replica')} need as many live, uncordoned brokers, and the cluster has ${open}.`;
-  const [obstacle] = [
-    ...checkUnprotected(terms.policy, topic),
-    ...(seen.topics.has(topic) ? [blocker('exists', topic, taken)] : []),
-    ...(replicas > open ? [blocker('too-few-brokers', topic, tooFew)] : []),
-  ];
+  const obstacle = obstacleTo(seen, survey, shape, terms.policy);
   if (obstacle) return { findings: [obstacle], tasks: [] };
 
   const pieces = range(partitions).map((partition) => ({
@@ -74,6 +68,18 @@ export async function planCreation(
     ],
     tasks: [{ name: topic, topics: [{ name: topic, partitions }], bytes: 0, steps: [step] }],
   };
+}
+
+function obstacleTo(seen: Seen, survey: Survey, { topic, replicas }: Shape, policy: Policy): Finding | undefined {
+  const open = survey.sites.filter(({ state }) => state === 'open').length;
+  const taken = `it exists already, with ${count(replicasOf(seen, topic).length, 'partition')}. scale and config can change it.`;
+  const tooFew = `${count(replicas, 'replica')} need as many live, uncordoned brokers, and the cluster has ${open}.`;
+  const [obstacle] = [
+    ...checkUnprotected(policy, topic),
+    ...(seen.topics.has(topic) ? [blocker('exists', topic, taken)] : []),
+    ...(replicas > open ? [blocker('too-few-brokers', topic, tooFew)] : []),
+  ];
+  return obstacle;
 }
 
 function checkFilling(

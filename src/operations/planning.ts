@@ -89,10 +89,8 @@ async function checkNotMigrating(
 
 /** The canaries are the smallest topics that hold data: an empty one would prove nothing. */
 function inOrder(tasks: readonly Task[], canary: number, rank: Draft['rank'] = () => 0): Task[] {
-  const ranked = sortBy(
-    tasks.map((task) => ({ task, rank: rank(task), size: task.bytes || Infinity })),
-    ['rank'],
-  );
+  const measured = tasks.map((task) => ({ task, rank: rank(task), size: task.bytes || Infinity }));
+  const ranked = sortBy(measured, ['rank']);
   const canaries = sortBy(ranked, ['rank', 'size']).slice(0, canary);
   return union(canaries, ranked).map(({ task }) => task);
 }

@@ -1,7 +1,7 @@
 import type { Redis } from 'ioredis';
 import { Delivery, type Feed, type FeedStore } from '../engine/ports.ts';
 import { atomically } from './atomic.ts';
-import { decode } from './history.ts';
+import { decode } from './decode.ts';
 import type { Keys } from './keys.ts';
 
 export const feedStore = (redis: Redis, keys: Keys): Omit<FeedStore, 'feedEvents'> => ({

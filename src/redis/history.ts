@@ -1,35 +1,21 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { compact, sortBy } from 'es-toolkit';
 import type { Redis } from 'ioredis';
-import * as z from 'zod';
 import { Deed } from '../domain/deed.ts';
 import { present, Refusal } from '../domain/errors.ts';
 import { JobEvent } from '../domain/events.ts';
-import { FORMAT, Job } from '../domain/job.ts';
+import { Job } from '../domain/job.ts';
 import { matchesAny } from '../domain/names.ts';
 import { Snapshot } from '../domain/snapshot.ts';
 import { entryKey, LedgerEntry } from '../domain/throttle.ts';
 import type { Feed } from '../engine/ports.ts';
 import type { History } from '../operations/command.ts';
 import { Outline, Task } from '../steps/plan.ts';
+import { decode, readField } from './decode.ts';
 import type { Keys } from './keys.ts';
 
 const CHANGES_PAGE = 5000;
 const SLICE_CHARACTERS = 250_000;
-const Versioned = z.object({ format: z.number() });
-
-export class DamagedRecord extends Error {}
-
-export function decode<T>(schema: z.ZodType<T>, text: string): T {
-  const stored: unknown = JSON.parse(text);
-  const parsed = schema.safeParse(stored);
-  if (parsed.success) return parsed.data;
-  const format = Versioned.safeParse([stored].flat()[0]).data?.format ?? FORMAT;
-  if (format > FORMAT)
-    throw new Refusal(`Redis holds records of format ${format}, from a newer Steward. Upgrade this one.`);
-  throw new DamagedRecord(`A record in Redis is damaged: ${z.prettifyError(parsed.error)}`);
-}
-
 /** In slices, so that a plan of many megabytes delays neither Slack's acknowledgements nor any job. */
 async function decodeTasks(texts: readonly string[]): Promise<Task[]> {
   const tasks: Task[] = [];
@@ -45,10 +31,6 @@ async function decodeTasks(texts: readonly string[]): Promise<Task[]> {
 }
 
 export function readHistory(redis: Redis, keys: Keys) {
-  const field = async <T>(key: string, name: string, schema: z.ZodType<T>) => {
-    const text = await redis.hget(key, name);
-    return text === null ? undefined : decode(schema, text);
-  };
   const missing = async (id: number) =>
     new Refusal(
       id > Number(await redis.get(keys.lastJob))
@@ -56,13 +38,13 @@ export function readHistory(redis: Redis, keys: Keys) {
         : `Job ${id} is no longer kept. A job goes after keepHistory, or after a week if it was never approved.`,
     );
   const job = async (id: number) => {
-    const found = await field(keys.job(id), 'record', Job);
+    const found = await readField(redis, keys.job(id), 'record', Job);
     if (!found) throw await missing(id);
     return found;
   };
   // One may have been pruned since its index was read.
   const jobs = async (ids: readonly (string | number)[]) =>
-    compact(await Promise.all(ids.map((id) => field(keys.job(Number(id)), 'record', Job))));
+    compact(await Promise.all(ids.map((id) => readField(redis, keys.job(Number(id)), 'record', Job))));
   const feedEvents = async (feed: Feed, from: number) =>
     (await redis.lrange(keys.events(feed), from, -1)).map((text) => decode(JobEvent, text));
 
@@ -70,7 +52,7 @@ export function readHistory(redis: Redis, keys: Keys) {
     job,
     async plan(id) {
       const [outline, tasks] = await Promise.all([
-        field(keys.job(id), 'outline', Outline),
+        readField(redis, keys.job(id), 'outline', Outline),
         redis.hgetall(keys.tasks(id)),
       ]);
       if (!outline) throw await missing(id);
@@ -78,19 +60,9 @@ export function readHistory(redis: Redis, keys: Keys) {
       return { ...outline, tasks: await decodeTasks(Object.values(tasks)) };
     },
     events: (id, from = 0) => feedEvents({ job: id }, from),
-    snapshot: (id) => field(keys.job(id), 'snapshot', Snapshot),
+    snapshot: (id) => readField(redis, keys.job(id), 'snapshot', Snapshot),
     unfinished: async () => jobs(await redis.zrange(keys.unfinished, 0, '-1')),
-    async changesTo(patterns, most) {
-      const ids = new Set<string>();
-      for (let start = 0; ids.size < most; start += CHANGES_PAGE) {
-        const page = await redis.zrevrange(keys.changes, start, start + CHANGES_PAGE - 1);
-        for (const [, name = '', id] of page.map((member) => present(/^(.*) (\d+)$/.exec(member) ?? undefined))) {
-          if (matchesAny(patterns, name)) ids.add(present(id));
-        }
-        if (page.length < CHANGES_PAGE) break;
-      }
-      return jobs([...ids].slice(0, most));
-    },
+    changesTo: async (patterns, most) => jobs(await changersOf(redis, keys, patterns, most)),
     deeds: async (clusterId, since) =>
       (await redis.zrangebyscore(keys.deeds(clusterId), since, '+inf')).map((text) => decode(Deed, text)),
     ledger: async (clusterId) =>
@@ -99,5 +71,18 @@ export function readHistory(redis: Redis, keys: Keys) {
         [entryKey],
       ),
   };
-  return { history, field, jobs, feedEvents };
+  return { history, jobs, feedEvents };
+}
+
+/** The numbers of the newest jobs that wrote to a matching topic. */
+async function changersOf(redis: Redis, keys: Keys, patterns: readonly string[], most: number): Promise<string[]> {
+  const ids = new Set<string>();
+  for (let start = 0; ids.size < most; start += CHANGES_PAGE) {
+    const page = await redis.zrevrange(keys.changes, start, start + CHANGES_PAGE - 1);
+    for (const [, name = '', id] of page.map((member) => present(/^(.*) (\d+)$/.exec(member) ?? undefined))) {
+      if (matchesAny(patterns, name)) ids.add(present(id));
+    }
+    if (page.length < CHANGES_PAGE) break;
+  }
+  return [...ids].slice(0, most);
 }

@@ -4,7 +4,7 @@ import type { Redis } from 'ioredis';
 import { Checkpoint, Lane } from '../domain/migration.ts';
 import type { LaneStore } from '../engine/forward/ports.ts';
 import { atomically, type Command } from './atomic.ts';
-import { decode } from './history.ts';
+import { decode } from './decode.ts';
 import type { Keys } from './keys.ts';
 
 /** `checkpoints` holds each lane's by number, with its latest number and its claim. */

@@ -4,7 +4,8 @@ import { DEEDS_KEPT_MS } from '../domain/deed.ts';
 import { Job } from '../domain/job.ts';
 import { Delivery, type Store } from '../engine/ports.ts';
 import { atomically, type Command } from './atomic.ts';
-import { decode, readHistory } from './history.ts';
+import { decode } from './decode.ts';
+import { readHistory } from './history.ts';
 import type { Keys } from './keys.ts';
 import { laneKeys } from './lanes.ts';
 

@@ -2,18 +2,19 @@ import { mapValues } from 'es-toolkit';
 import type { Redis } from 'ioredis';
 import * as z from 'zod';
 import { present, Refusal } from '../domain/errors.ts';
-import { Run } from '../domain/job.ts';
+import { Job, Run } from '../domain/job.ts';
 import type { RedisAccess } from '../domain/redis.ts';
 import { Abandoned } from '../domain/throttle.ts';
 import { UNVERIFIED, Verification } from '../domain/verification.ts';
 import { type Presence, type Store, Watch } from '../engine/ports.ts';
-import { Task } from '../steps/plan.ts';
+import { type Plan, Task } from '../steps/plan.ts';
 import { atomically, type Guard } from './atomic.ts';
 import { auditRelay } from './audit.ts';
 import { connect, explain } from './connection.ts';
+import { DamagedRecord, decode, readField } from './decode.ts';
 import { checkDurability } from './durability.ts';
 import { feedStore } from './feeds.ts';
-import { DamagedRecord, decode, readHistory } from './history.ts';
+import { readHistory } from './history.ts';
 import { jobWrites, versionGuard } from './job-writes.ts';
 import { type Keys, keysUnder } from './keys.ts';
 import { laneStore } from './lanes.ts';
@@ -41,7 +42,7 @@ export async function openStore(access: RedisAccess): Promise<RedisStore> {
 }
 
 function createStore(redis: Redis, keys: Keys): Store {
-  const { history, field, jobs, feedEvents } = readHistory(redis, keys);
+  const { history, jobs, feedEvents } = readHistory(redis, keys);
   return {
     ...history,
     ...laneStore(redis, keys),
@@ -52,22 +53,7 @@ function createStore(redis: Redis, keys: Keys): Store {
     ...feedStore(redis, keys),
     feedEvents,
 
-    async create(draft, { tasks, ...outline }, request) {
-      const fresh =
-        request === undefined || (await redis.set(keys.request(request), 1, 'EX', REQUEST_REMEMBERED_SECONDS, 'NX'));
-      if (!fresh) return undefined;
-      const job = { ...draft, id: await redis.incr(keys.lastJob) };
-      await atomically(
-        redis,
-        [],
-        [
-          ['HSET', keys.job(job.id), 'outline', JSON.stringify(outline)],
-          ...tasks.map((task, index) => ['HSET', keys.tasks(job.id), index, JSON.stringify(task)]),
-          ...jobWrites(keys, { job, events: [] }),
-        ],
-      );
-      return job;
-    },
+    create: (draft, plan, request) => createJob(redis, keys, draft, plan, request),
 
     save: async (change) =>
       (await atomically(redis, [versionGuard(keys, change)], jobWrites(keys, change))) ? 'conflict' : 'saved',
@@ -87,7 +73,7 @@ function createStore(redis: Redis, keys: Keys): Store {
       return new Map((texts as string[]).map((text, at) => [present(indexes[at]), decode(Task, text)]));
     },
 
-    verification: async (job) => (await field(keys.job(job), 'verification', Verification)) ?? UNVERIFIED,
+    verification: async (job) => (await readField(redis, keys.job(job), 'verification', Verification)) ?? UNVERIFIED,
     saveVerification: (job, verification) => redis.hset(keys.job(job), 'verification', JSON.stringify(verification)),
 
     shelved: async (job, places) =>
@@ -100,8 +86,9 @@ function createStore(redis: Redis, keys: Keys): Store {
     awaitingApproval: async (expiringBy) =>
       jobs(await redis.zrangebyscore(keys.expiring, '-inf', expiringBy ?? '+inf')),
 
-    abandoned: async (clusterId) => (await field(keys.cluster(clusterId), 'abandoned', z.array(Abandoned))) ?? [],
-    watch: (clusterId) => field(keys.cluster(clusterId), 'watch', Watch),
+    abandoned: async (clusterId) =>
+      (await readField(redis, keys.cluster(clusterId), 'abandoned', z.array(Abandoned))) ?? [],
+    watch: (clusterId) => readField(redis, keys.cluster(clusterId), 'watch', Watch),
   };
 }
 
@@ -110,3 +97,26 @@ const presence = (redis: Redis, keys: Keys): Presence => ({
   withdraw: (name) => redis.del(keys.alive(name)),
   isAlive: async (name) => (await redis.exists(keys.alive(name))) === 1,
 });
+
+async function createJob(
+  redis: Redis,
+  keys: Keys,
+  draft: Omit<Job, 'id'>,
+  { tasks, ...outline }: Plan,
+  request?: string,
+) {
+  const fresh =
+    request === undefined || (await redis.set(keys.request(request), 1, 'EX', REQUEST_REMEMBERED_SECONDS, 'NX'));
+  if (!fresh) return undefined;
+  const job = { ...draft, id: await redis.incr(keys.lastJob) };
+  await atomically(
+    redis,
+    [],
+    [
+      ['HSET', keys.job(job.id), 'outline', JSON.stringify(outline)],
+      ...tasks.map((task, index) => ['HSET', keys.tasks(job.id), index, JSON.stringify(task)]),
+      ...jobWrites(keys, { job, events: [] }),
+    ],
+  );
+  return job;
+}

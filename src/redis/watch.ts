@@ -4,8 +4,8 @@ import { Bulletin, KnownTopic, NO_ROUND, Reading, Round, Snooze, Suspect } from 
 import type { RoundSave, WatchStore } from '../engine/ports.ts';
 import type { History } from '../operations/command.ts';
 import { atomically, type Command } from './atomic.ts';
+import { decode, readField } from './decode.ts';
 import { difference, hashWrites } from './hashes.ts';
-import { decode } from './history.ts';
 import { markUnsent } from './job-writes.ts';
 import type { Keys, WatchPart } from './keys.ts';
 
@@ -14,10 +14,8 @@ export function watchStore(redis: Redis, keys: Keys): WatchStore & Pick<History,
     const texts = await redis.hgetall(keys.watch(clusterId, part));
     return new Map(Object.entries(texts).map(([name, text]) => [name, decode(schema, text)]));
   }
-  async function one<T>(clusterId: string, part: WatchPart, name: string | number, schema: z.ZodType<T>) {
-    const text = await redis.hget(keys.watch(clusterId, part), String(name));
-    return text === null ? undefined : decode(schema, text);
-  }
+  const one = <T>(clusterId: string, part: WatchPart, name: string | number, schema: z.ZodType<T>) =>
+    readField(redis, keys.watch(clusterId, part), String(name), schema);
   const lastRound = async (clusterId: string) => (await one(clusterId, 'round', 'record', Round)) ?? NO_ROUND;
 
   return {
