@@ -2,7 +2,7 @@ import { kafkaJars } from './kafka/jars.ts';
 import { ensureTools } from './tools.ts';
 
 try {
-  await ensureTools(['java', 'maven', 'redis', 'chromium', 'kcat']);
+  await ensureTools(['java', 'maven', 'redis', 'chromium', 'kcat', 'openssl']);
   await kafkaJars();
 } catch (error) {
   console.error(error instanceof Error ? error.message : error);

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { execa, execaSync } from 'execa';
 import which from 'which';
 
-type Tool = 'java' | 'maven' | 'redis' | 'chromium' | 'kcat';
+type Tool = 'java' | 'maven' | 'redis' | 'chromium' | 'kcat' | 'openssl';
 
 type PackageManager = { program: string; needsRoot: boolean; commands(tools: readonly Tool[]): string[][] };
 
@@ -15,6 +15,7 @@ const LOCATE: Record<Tool, () => string | undefined> = {
   maven: () => find('mvn'),
   redis: () => find('redis-server'),
   kcat: () => find('kcat'),
+  openssl: () => find('openssl'),
   chromium: () =>
     [
       ...['chromium', 'chromium-browser', 'google-chrome'].map(find),
@@ -30,6 +31,7 @@ const APT = {
   redis: 'redis-server',
   chromium: 'chromium',
   kcat: 'kcat',
+  openssl: 'openssl',
 };
 const DNF = {
   java: 'java-21-openjdk-headless',
@@ -37,8 +39,16 @@ const DNF = {
   redis: '/usr/bin/redis-server',
   chromium: 'chromium',
   kcat: 'kcat',
+  openssl: 'openssl',
 };
-const BREW = { java: 'openjdk', maven: 'maven', redis: 'redis', chromium: 'google-chrome', kcat: 'kcat' };
+const BREW = {
+  java: 'openjdk',
+  maven: 'maven',
+  redis: 'redis',
+  chromium: 'google-chrome',
+  kcat: 'kcat',
+  openssl: 'openssl',
+};
 
 const MANAGERS: readonly PackageManager[] = [
   {
