@@ -1,8 +1,5 @@
-// Writes steward.schema.json, for editors, from the schema that Steward itself reads steward.yaml with.
-import { writeFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+// The content of steward.schema.json, for editors, from the schema that Steward itself reads steward.yaml with.
 import { escapeRegExp, mapValues } from 'es-toolkit';
-import { execaSync } from 'execa';
 import * as z from 'zod';
 import { ConfigFile } from '../src/config/schema.ts';
 
@@ -53,9 +50,4 @@ export function configSchema(): unknown {
   });
   const root = { $schema: strict.$schema, title: 'steward.yaml', ...asWritten(strict), type: ['object', 'null'] };
   return JSON.parse(JSON.stringify(root));
-}
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  writeFileSync('steward.schema.json', JSON.stringify(configSchema()));
-  execaSync('biome', ['format', '--write', 'steward.schema.json'], { preferLocal: true });
 }

@@ -1,45 +1,129 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { expect, it } from 'vitest';
-import { ClusterEntry } from '../src/config/schema.ts';
+import { afterAll, describe, expect, it } from 'vitest';
+import { COMMANDS_PAGE, withTables } from '../sandbox/commands-page.ts';
+import { readArguments } from '../src/cli/flags.ts';
+import { checkServable, loadConfig } from '../src/config/config.ts';
+import { readConfigFile } from '../src/config/file.ts';
+import { ClusterEntry, ConfigFile } from '../src/config/schema.ts';
+import { parseClusterFile } from '../src/domain/cluster-file.ts';
 import { BLOCKERS } from '../src/domain/findings.ts';
-import { OPTIONS } from '../src/operations/options.ts';
+import { parse } from '../src/operations/grammar.ts';
 import { COMMANDS } from '../src/operations/registry.ts';
 
 const read = (path) => readFileSync(path, 'utf8');
-const missingFrom = (path, texts) => texts.filter((text) => !read(path).includes(text));
+const pagesIn = (folder) => readdirSync(folder).flatMap((name) => (name.endsWith('.md') ? join(folder, name) : []));
+const PAGES = [...pagesIn('.'), ...pagesIn('docs')];
 
-it('the manual has every command, option and key', () => {
-  const names = [...COMMANDS.map(({ name }) => `\`${name}`), ...Object.keys(OPTIONS).map((key) => `\`${key}=\``)];
-  expect(missingFrom('docs/commands.md', names)).toEqual([]);
-  expect(
-    missingFrom(
-      'docs/roles.md',
-      missingFrom(
-        'docs/configuration.md',
-        Object.keys(ClusterEntry.shape).map((key) => `| \`${key}\` |`),
-      ),
-    ),
-  ).toEqual([]);
+const FENCED = /^```(\w*)\n([^]*?)^```$/gm;
+const proseOf = (page) => read(page).replace(FENCED, '');
+const blocks = (...languages) =>
+  PAGES.flatMap((page) =>
+    [...read(page).matchAll(FENCED)].flatMap(([, language, text]) => (languages.includes(language) ? text : [])),
+  );
+const SPANS = PAGES.flatMap((page) =>
+  [...proseOf(page).matchAll(/`([^`]+)`/g)].map(([, text]) => text.replaceAll('\n', ' ')),
+);
+const LINES = blocks('sh', '').flatMap((text) => text.replace(/ +#.*/g, '').split(/\n| && /));
+
+/** The snippets that start so. One with a placeholder is a command's form, not an example. */
+function examples(start) {
+  const found = [...SPANS, ...LINES].filter((text) => start.test(text) && !/<\w|\[|=\w+…|=N\b/.test(text));
+  if (found.length === 0) throw new Error(`The manual has no example like ${start}.`);
+  return [...new Set(found)];
+}
+
+describe('the reference', () => {
+  it('has current tables of commands, options and flags: npm run generate writes them', () => {
+    expect(read(COMMANDS_PAGE)).toBe(withTables(read(COMMANDS_PAGE)));
+  });
+
+  it('has every key of steward.yaml', () => {
+    const text = read('docs/configuration.md') + read('docs/roles.md');
+    const keys = Object.keys({ ...ConfigFile.shape, ...ClusterEntry.shape });
+    expect(keys.filter((key) => !new RegExp(`^\\| \`${key}[\`.]`, 'm').test(text))).toEqual([]);
+  });
+
+  it('has every blocker, and is right about which can be waived', () => {
+    const rows = [...read(COMMANDS_PAGE).matchAll(/^\| `([a-z-]+)` \|[^|]+\| (yes )?\|$/gm)];
+    expect(Object.fromEntries(rows.map(([, code, yes]) => [code, Boolean(yes)]))).toEqual(
+      Object.fromEntries(Object.entries(BLOCKERS).map(([code, { waivable = false }]) => [code, waivable])),
+    );
+  });
 });
 
-it('the manual has every blocker, and is right about which can be waived', () => {
-  const rows = [...read('docs/commands.md').matchAll(/^\| `([a-z-]+)` \|[^|]+\| (yes )?\|$/gm)];
-  expect(Object.fromEntries(rows.map(([, code, yes]) => [code, Boolean(yes)]))).toEqual(
-    Object.fromEntries(Object.entries(BLOCKERS).map(([code, { waivable = false }]) => [code, waivable])),
+describe('an example', () => {
+  const dir = mkdtempSync(join(tmpdir(), 'steward-docs-'));
+  afterAll(() => rmSync(dir, { recursive: true }));
+
+  it.each(examples(/^\/kafka /))('for Slack is understood: %s', (text) => {
+    expect(parse(text.replace('/kafka ', ''), COMMANDS).command.terminalOnly).toBeUndefined();
+  });
+
+  const TERMINAL = /^(docker compose run --rm )?steward /;
+  it.each(examples(TERMINAL))('for a terminal is understood: %s', (text) => {
+    const typed = text.replace(TERMINAL, '').replace(/ > \S+$/, '');
+    expect(typed.replace(/'[^']*'/g, ''), 'a shell would expand this').not.toMatch(/[*?]/);
+    const { words } = readArguments(typed.match(/('[^']*'|\S)+/g).map((word) => word.replaceAll("'", '')));
+    if (words !== 'serve') expect(() => parse(words, COMMANDS)).not.toThrow();
+  });
+
+  it.each(examples(new RegExp(`^(${COMMANDS.map(({ name }) => name).join('|')}) (?!--)`)))(
+    'for either is understood: %s',
+    (text) => expect(() => parse(text, COMMANDS)).not.toThrow(),
   );
+
+  it.each(blocks('yaml'))('of steward.yaml is accepted: %#', (text) => {
+    const inCluster = /^\w+/.exec(text)[0] in ClusterEntry.shape;
+    const file = join(dir, 'steward.yaml');
+    writeFileSync(file, inCluster ? `clusters:\n  a:\n${`brokers: a:1\n${text}`.replace(/^/gm, '    ')}` : text);
+    const env = Object.fromEntries([...text.matchAll(/\$\{(\w+)\}/g)].map(([, name]) => [name, 'set']));
+    expect(() => readConfigFile(file, env)).not.toThrow();
+  });
+
+  it('of the variables is enough to serve', () => {
+    const words = examples(/^export /).flatMap((text) => text.split(' ').slice(1));
+    const env = Object.fromEntries(words.map((word) => word.split('=')));
+    const config = join(dir, 'empty.yaml');
+    writeFileSync(config, '');
+    expect(() => checkServable(loadConfig({ config }, env))).not.toThrow();
+  });
+
+  it('of JSON is JSON, and one of a cluster file is accepted', () => {
+    const [file] = blocks('json').filter((text) => JSON.parse(text).partitions);
+    expect(() => parseClusterFile('cluster.json', file)).not.toThrow();
+  });
 });
 
-it("the manual's links lead somewhere", () => {
-  const pages = [
-    'README.md',
-    ...readdirSync('docs')
-      .filter((name) => name.endsWith('.md'))
-      .map((name) => `docs/${name}`),
-  ];
-  const targets = pages.flatMap((page) =>
-    [...read(page).matchAll(/]\(([^)#:]+)[^):]*\)/g)].map(([, path]) => join(dirname(page), path)),
-  );
-  expect(targets.length).toBeGreaterThan(5);
-  expect(targets.filter((path) => !existsSync(path))).toEqual([]);
+describe('what the manual names exists:', () => {
+  it('scripts', () => {
+    const { scripts } = JSON.parse(read('package.json'));
+    const named = examples(/\bnpm run /).map((text) => /npm run (\S+)/.exec(text)[1]);
+    expect(named.filter((name) => !(name in scripts))).toEqual([]);
+  });
+
+  it('files', () => {
+    expect(examples(/^(src|test|sandbox|bench|docs|\.ci)\/[\w./-]*$/).filter((path) => !existsSync(path))).toEqual([]);
+  });
+
+  it('pages and their headings', () => {
+    const anchorsOf = (page) =>
+      [...proseOf(page).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+        heading
+          .toLowerCase()
+          .replace(/[^\w -]/g, '')
+          .replaceAll(' ', '-'),
+      );
+    const links = PAGES.flatMap((page) =>
+      [...proseOf(page).matchAll(/]\(([^)#:]*)(?:#([^)]+))?\)/g)].map(([, path, anchor]) => ({
+        page,
+        target: path ? join(dirname(page), path) : page,
+        anchor,
+      })),
+    );
+    const leads = ({ target, anchor }) => existsSync(target) && (!anchor || anchorsOf(target).includes(anchor));
+    expect(links.filter(({ anchor }) => anchor).length).toBeGreaterThan(5);
+    expect(links.filter((link) => !leads(link))).toEqual([]);
+  });
 });

@@ -21,7 +21,7 @@ function load(text) {
 
 const prod = (...lines) => `clusters:\n  prod:\n${['brokers: a:1', ...lines].map((line) => `    ${line}\n`).join('')}`;
 
-it('steward.schema.json is current: npm run schema writes it', () => {
+it('steward.schema.json is current: npm run generate writes it', () => {
   expect(committed).toEqual(configSchema());
 });
 
