@@ -19,7 +19,7 @@ export class Unreachable extends Error {
 export const isExpected = (error: unknown): error is Refusal | Unreachable =>
   error instanceof Refusal || error instanceof Unreachable;
 
-export const messageOf = (error: unknown): string => messageOf(error);
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** For lookups that an invariant guarantees. */
 export function present<T>(value: T | undefined, what = 'a value'): T {
