@@ -4,7 +4,7 @@ import { Unreachable } from '../domain/errors.ts';
 import type { JobEvent } from '../domain/events.ts';
 import { hasEnded, type Job } from '../domain/job.ts';
 import { line, type View } from '../domain/view.ts';
-import type { History } from '../operations/command.ts';
+import type { History } from '../operations/ports.ts';
 import { alertActions } from '../views/alert.ts';
 import { eventLines } from '../views/event-lines.ts';
 import { progress } from '../views/job.ts';

@@ -1,5 +1,5 @@
 import type { AuditLine } from '../domain/audit.ts';
-import { Refusal, Unreachable } from '../domain/errors.ts';
+import { isExpected, Refusal } from '../domain/errors.ts';
 import type { Job } from '../domain/job.ts';
 import { LIMITS } from '../domain/limits.ts';
 import { clip } from '../domain/wording.ts';
@@ -14,7 +14,8 @@ export function auditLines(
   at: number,
   result: { reply: Reply } | { error: unknown; job?: Job },
 ): AuditLine[] {
-  const job = 'reply' in result ? ('job' in result.reply ? result.reply.job : undefined) : result.job;
+  const source = 'reply' in result ? result.reply : result;
+  const job = 'job' in source ? source.job : undefined;
   const command = clip(words, LIMITS.commandLength);
   const about = {
     time: new Date(at).toISOString(),
@@ -27,14 +28,8 @@ export function auditLines(
   };
   if ('error' in result) {
     const { error } = result;
-    const expected = error instanceof Refusal || error instanceof Unreachable;
-    return [
-      {
-        ...about,
-        outcome: error instanceof Refusal ? 'refused' : 'failed',
-        detail: expected ? error.message : undefined,
-      },
-    ];
+    const outcome = error instanceof Refusal ? 'refused' : 'failed';
+    return [{ ...about, outcome, detail: isExpected(error) ? error.message : undefined }];
   }
   const { reply } = result;
   if (reply.kind === 'plan') return [{ ...about, outcome: job ? 'planned' : 'shown' }];

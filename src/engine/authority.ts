@@ -1,8 +1,8 @@
-import { Refusal, Unreachable } from '../domain/errors.ts';
+import { isExpected, Refusal } from '../domain/errors.ts';
 import type { Job } from '../domain/job.ts';
 import { type Actor, atTerminal, type Policy } from '../domain/policy.ts';
 import { isGroup, mayApprove, mayBreakGlass, membersIn, type Person, type Seat, seatsFor } from '../domain/roles.ts';
-import type { History } from '../operations/command.ts';
+import type { History } from '../operations/ports.ts';
 import { ownedTopics } from '../steps/plan.ts';
 
 /** Slack's user groups. A terminal has none. */
@@ -18,7 +18,7 @@ export async function identify(
   try {
     return { id, groups: await directory.groupsOf(id) };
   } catch (error) {
-    if (!(error instanceof Refusal || error instanceof Unreachable)) throw error;
+    if (!isExpected(error)) throw error;
     return { id, groups: [], doubt: `User groups could not be read. ${error.message}` };
   }
 }

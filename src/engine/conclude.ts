@@ -1,8 +1,9 @@
 import { uniq } from 'es-toolkit';
 import { finishedTasks, type Job, withWork } from '../domain/job.ts';
-import { isRegistered, type Vacancy } from '../domain/seen.ts';
+import { isRegistered } from '../domain/seen.ts';
 import { placeOf } from '../domain/throttle.ts';
 import { apply, type Change } from '../domain/transition.ts';
+import { type Vacancy } from '../domain/vacancy.ts';
 import { agree, list, named, sentence } from '../domain/wording.ts';
 import type { Books } from './ports.ts';
 import type { Sight } from './sight.ts';

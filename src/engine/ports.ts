@@ -16,7 +16,7 @@ import type { Change } from '../domain/transition.ts';
 import type { Verification } from '../domain/verification.ts';
 import type { File, View } from '../domain/view.ts';
 import type { Bulletin, Memory, Round, Snooze } from '../domain/watch.ts';
-import type { Alerts, History } from '../operations/command.ts';
+import type { Alerts, History } from '../operations/ports.ts';
 import type { Plan, Task } from '../steps/plan.ts';
 import type { LaneStore } from './forward/ports.ts';
 

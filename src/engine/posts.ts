@@ -1,7 +1,7 @@
 import { present } from '../domain/errors.ts';
 import { type JobEvent, needsAttention } from '../domain/events.ts';
 import type { Job } from '../domain/job.ts';
-import type { History } from '../operations/command.ts';
+import type { History } from '../operations/ports.ts';
 import { clearedAlert, foreignAlert, jobAlert } from '../views/alert.ts';
 import { planFiles, planRecord, planThread } from '../views/plan-detail.ts';
 import { summary } from '../views/summary.ts';

@@ -1,35 +1,22 @@
-import { sumBy, uniq } from 'es-toolkit';
+import { uniq } from 'es-toolkit';
 import { Refusal } from '../domain/errors.ts';
-import { blockedSubjects, blocker, warning } from '../domain/findings.ts';
-import { FORMAT, type Job, NO_WORK } from '../domain/job.ts';
+import { blocker, warning } from '../domain/findings.ts';
+import type { Job } from '../domain/job.ts';
 import { LIMITS } from '../domain/limits.ts';
 import { type Actor, atTerminal, type Policy } from '../domain/policy.ts';
 import { mayBreakGlass, type Person, seatsClosedTo, seatsFor, stillNeeded } from '../domain/roles.ts';
 import type { View } from '../domain/view.ts';
 import { list } from '../domain/wording.ts';
 import type { Sources } from '../operations/command.ts';
-import { parse } from '../operations/grammar.ts';
-import { makePlan, type Planned } from '../operations/planning.ts';
+import { parse, type Request } from '../operations/grammar.ts';
+import { makePlan } from '../operations/planning.ts';
 import { COMMANDS } from '../operations/registry.ts';
 import { tidy } from '../operations/words.ts';
-import { estimate } from '../steps/estimate.ts';
-import {
-  confirmationOf,
-  copiesOf,
-  copyBytesOf,
-  destroys,
-  hashOf,
-  isFinal,
-  migrationOf,
-  ownedTopics,
-  type Plan,
-  receiversOf,
-  verbOf,
-  whyIrreversible,
-} from '../steps/plan.ts';
+import { ownedTopics, type Plan } from '../steps/plan.ts';
 import { planCard } from '../views/plan.ts';
 import { checkChannel, checkPermitted, refuse } from './authority.ts';
 import { chooseCluster, clusterOf } from './clusters.ts';
+import { draftOf } from './draft.ts';
 import { expirePlans } from './jobs.ts';
 import type { Cluster, Log, Store } from './ports.ts';
 
@@ -61,12 +48,7 @@ export type Proposal = { view: View; plan?: Plan; job?: Job };
 /** Nothing, for a request that has already been taken. */
 export async function propose(deps: Planning, words: string, asker: Asker): Promise<Proposal | undefined> {
   const request = parse(words, COMMANDS);
-  const { job: earlierId, cluster: name } = request.args as { job?: number; cluster?: string };
-  const earlier = earlierId === undefined ? undefined : await (await deps.store()).job(earlierId);
-  const cluster = earlier ? await clusterOf(deps.clusters, earlier) : chooseCluster(deps.clusters, name, asker.channel);
-  if (name !== undefined && chooseCluster(deps.clusters, name) !== cluster) {
-    throw new Refusal(`That job ran on ${cluster.policy.name}, not ${name}.`);
-  }
+  const { cluster, earlier } = await aimOf(deps, request, asker.channel);
 
   const now = deps.now();
   const { policy } = cluster;
@@ -74,26 +56,9 @@ export async function propose(deps: Planning, words: string, asker: Asker): Prom
   const preview = asker.dryRun === true || policy.readOnly;
   checkPermitted(policy, commands);
   if (!preview) checkChannel(policy, asker.channel);
-  const {
-    readFile = () => Promise.reject(new Refusal('That job came from a file, so only a terminal can plan it again.')),
-  } = deps;
-  const planning = cluster
-    .kafka()
-    .then((kafka) =>
-      makePlan(
-        request,
-        policy,
-        { kafka, records: () => cluster.records(), history: deps.store, readFile, wait: deps.wait, dryRun: preview },
-        now,
-      ),
-    );
+  const planning = sourcesOf(deps, cluster, preview).then((sources) => makePlan(request, policy, sources, now));
   const [planned] = await Promise.all([planning, preview ? undefined : checkQuota(deps, asker.actor)]);
-  const caveats = cluster.caveat === undefined ? [] : [warning('not-checked', undefined, cluster.caveat)];
-  const readOnly =
-    policy.readOnly && !asker.dryRun
-      ? [blocker('read-only', undefined, `Cluster ${policy.name} is read-only, so this is only a preview.`)]
-      : [];
-  const plan = { ...planned.plan, findings: [...readOnly, ...planned.plan.findings, ...caveats] };
+  const plan = withCaveats(planned.plan, cluster, asker);
   // Only a job in Slack has a file for the rest.
   const mostRows = atTerminal(asker.actor) || preview || plan.tasks.length === 0 ? Infinity : undefined;
   if (preview || plan.tasks.length === 0) return { plan, view: planCard(plan, policy.name, undefined, now, mostRows) };
@@ -112,6 +77,30 @@ export async function propose(deps: Planning, words: string, asker: Asker): Prom
     'planned',
   );
   return { plan, job, view: planCard(plan, policy.name, job, now, mostRows) };
+}
+
+/** A command that names an `earlier` job is for that job's cluster. */
+async function aimOf(deps: Planning, { args }: Request, channel: string | undefined) {
+  const { job, cluster: name } = args as { job?: number; cluster?: string };
+  const earlier = job === undefined ? undefined : await (await deps.store()).job(job);
+  const cluster = earlier ? await clusterOf(deps.clusters, earlier) : chooseCluster(deps.clusters, name, channel);
+  if (name !== undefined && chooseCluster(deps.clusters, name) !== cluster) {
+    throw new Refusal(`That job ran on ${cluster.policy.name}, not ${name}.`);
+  }
+  return { cluster, earlier };
+}
+
+const noFiles = () => Promise.reject(new Refusal('That job came from a file, so only a terminal can plan it again.'));
+
+async function sourcesOf(deps: Planning, cluster: Cluster, dryRun: boolean): Promise<Sources> {
+  const { store: history, readFile = noFiles, wait } = deps;
+  return { kafka: await cluster.kafka(), records: () => cluster.records(), history, readFile, wait, dryRun };
+}
+
+function withCaveats(plan: Plan, { policy, caveat }: Cluster, { dryRun }: Asker): Plan {
+  const readOnly = blocker('read-only', undefined, `Cluster ${policy.name} is read-only, so this is only a preview.`);
+  const caveats = caveat === undefined ? [] : [warning('not-checked', undefined, caveat)];
+  return { ...plan, findings: [...(policy.readOnly && !dryRun ? [readOnly] : []), ...plan.findings, ...caveats] };
 }
 
 /** Refuses a plan that this person may not ask for. Returns the approvals that it needs, if those are not the usual one. */
@@ -135,47 +124,4 @@ async function checkQuota(deps: Planning, actor: Actor): Promise<void> {
   throw new Refusal(
     `You have ${waiting.length} plans awaiting approval, which is the limit. Cancel some first: status lists them.`,
   );
-}
-
-function draftOf({ clusterId, plan, reason }: Planned, policy: Policy, requester: Actor, now: number) {
-  const { title, pacing, tasks, vacates } = plan;
-  const migration = migrationOf(tasks);
-  return {
-    format: FORMAT,
-    version: 0,
-    state: 'draft',
-    cluster: policy.name,
-    clusterId,
-    title,
-    reason,
-    planHash: hashOf(plan),
-    confirm: destroys(tasks) ? confirmationOf(tasks, policy.name) : undefined,
-    lasting: whyIrreversible(tasks.flatMap(({ steps }) => steps)).length > 0 || undefined,
-    final: isFinal(tasks) || undefined,
-    verb: verbOf(tasks),
-    pacing,
-    totals: {
-      tasks: tasks.length,
-      unchanged: plan.unchanged.length,
-      blocked: blockedSubjects(plan.findings).size,
-      copies: sumBy(tasks, copiesOf),
-      receivers: receiversOf(tasks),
-      copyBytes: migration?.forward ? migration.bytes : sumBy(tasks, copyBytesOf),
-      copyMs: migration
-        ? (migration.bytes * 1000) / (pacing.throttle ?? Infinity)
-        : estimate({ ...plan, pacing: { ...pacing, pauseMs: 0 } }, now).workMs,
-    },
-    vacates,
-    migration: migration && { source: migration.source.topic, target: migration.target.topic },
-    requester,
-    askedAt: now,
-    expiresAt: now + policy.planExpiryMs,
-    throttle: pacing.throttle,
-    skips: [],
-    tally: { done: 0, failed: 0, blocked: 0, skipped: 0, cancelled: 0 },
-    failuresInRow: 0,
-    changed: false,
-    alerts: [],
-    work: NO_WORK,
-  } satisfies Omit<Job, 'id' | 'operation' | 'words'>;
 }

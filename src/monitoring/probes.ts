@@ -13,10 +13,7 @@ export function startProbe(check: () => Promise<unknown>, stop: AbortSignal): Pr
   let problem: string | undefined = 'not reached yet';
   void (async () => {
     while (!stop.aborted) {
-      problem = await check().then(
-        () => undefined,
-        (error: unknown) => messageOf(error),
-      );
+      problem = await check().then(() => undefined, messageOf);
       await sleep(PROBE_EVERY_MS, undefined, { signal: stop }).catch(() => undefined);
     }
   })();

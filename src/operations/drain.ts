@@ -5,16 +5,8 @@ import type { Flight } from '../domain/flight.ts';
 import { flightsOf } from '../domain/job.ts';
 import { byName } from '../domain/names.ts';
 import { ALL } from '../domain/pacing.ts';
-import {
-  isLive,
-  resourceKey,
-  type Seen,
-  topicResource,
-  topicsOn,
-  type Vacancy,
-  vacancyOf,
-  without,
-} from '../domain/seen.ts';
+import { isLive, resourceKey, type Seen, topicResource, topicsOn, without } from '../domain/seen.ts';
+import { type Vacancy, vacancyOf } from '../domain/vacancy.ts';
 import { agree, list, named, sentence } from '../domain/wording.ts';
 import { drain as place } from '../placement/drain.ts';
 import type { Piece, Site } from '../placement/model.ts';

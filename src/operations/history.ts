@@ -6,8 +6,9 @@ import { type Actor, atTerminal } from '../domain/policy.ts';
 import { parseEarlierTime, showTime } from '../domain/time.ts';
 import { clip } from '../domain/wording.ts';
 import { type Entry, historyView, JOBS_SHOWN, type Search } from '../views/history.ts';
-import { type History, type Looking, look } from './command.ts';
+import { type Looking, look } from './command.ts';
 import { type Field, optional, phrase, topics, word } from './fields.ts';
+import { type History } from './ports.ts';
 
 const JOBS_AT_ONCE = 100;
 

@@ -7,10 +7,11 @@ import type { Policy } from '../domain/policy.ts';
 import { count } from '../domain/wording.ts';
 import { kindOf } from '../steps/kinds.ts';
 import { destroys, type Plan, type Task } from '../steps/plan.ts';
-import type { Change, History, Sources } from './command.ts';
+import type { Change, Sources } from './command.ts';
 import type { Draft } from './draft.ts';
 import { parse, type Request } from './grammar.ts';
 import { GRACE_MS, lessCareful, type Options, pacingOf } from './options.ts';
+import type { History } from './ports.ts';
 import { COMMANDS } from './registry.ts';
 
 type Resolved = { command: Change; args: Request['args'] & Options; only?: ReadonlySet<string> };

@@ -1,8 +1,8 @@
-import { sum } from 'es-toolkit';
+import { compact, sum } from 'es-toolkit';
 import { present, Refusal } from '../domain/errors.ts';
 import type { Finding } from '../domain/findings.ts';
 import { LIMITS } from '../domain/limits.ts';
-import { replicasOf, type Seen, settingsOf, topicResource } from '../domain/seen.ts';
+import { replicasOf, type Seen, topicSettings } from '../domain/seen.ts';
 import { hasPolicy, limitOf, showValue } from '../domain/settings.ts';
 import { logsOf, whatIsUnknown } from '../domain/usage.ts';
 import { bytes, clip, count, duration, list, rate } from '../domain/wording.ts';
@@ -46,35 +46,23 @@ export const shrink = change({
     refuseUnfit(topic, before.length, partitions, forward);
     const target = args.to ?? nextName(seen, topic);
     const evidence = await gatherEvidence(sources.kafka, facts, [topic]);
-    const old = settingsOf(seen, topicResource(topic));
+    const old = topicSettings(seen, topic);
     const [obstacle] = [
       ...checkUnprotected(terms.policy, topic),
       ...checkTopicRight(seen, topic, 'read'),
       ...checkKnown(topic, old ? whatIsUnknown(evidence, topic) : 'its settings cannot be read'),
     ];
-    const sample = obstacle
-      ? undefined
-      : await attempt(async () => sampleKeys(await sources.records(), logsOf(evidence, topic)));
-    if (!old || !sample?.ok) {
-      return {
-        seen,
-        target,
-        obstacles: obstacle
-          ? [obstacle]
-          : checkKnown(topic, `its records cannot be read (${sample?.ok ? '' : (sample?.failure.message ?? '')})`),
-      };
-    }
+    if (obstacle || !old) return { seen, target, obstacles: compact([obstacle]) };
+    const sample = await attempt(async () => sampleKeys(await sources.records(), logsOf(evidence, topic)));
+    if (!sample.ok)
+      return { seen, target, obstacles: checkKnown(topic, `its records cannot be read (${sample.failure.message})`) };
 
     const partitioner = detectPartitioner(sample.value.newest, before.length);
     const after = loadsAfter(sample.value.newest, before, partitions, partitioner);
     const copy = settingsForCopy(old, before.length, partitions, forward);
     const replicas = Math.max(...replicasOf(seen, topic, 'to').map(({ length }) => length));
-    const creation = await planCreation(
-      sources,
-      seen,
-      { topic: target, partitions, replicas, settings: copy.settings, sizes: after },
-      terms,
-    );
+    const shape = { topic: target, partitions, replicas, settings: copy.settings, sizes: after };
+    const creation = await planCreation(sources, seen, shape, terms);
     return {
       seen,
       target,
@@ -165,13 +153,18 @@ function course(
   const pace =
     throttle === null ? 'unthrottled' : `in about ${duration((size * 1000) / throttle)} at ${rate(throttle)}`;
   const fill = forward ? `copies ${bytes(size)} ${pace}, follows new writes` : 'copies nothing';
-  const soak = soakMs === undefined ? 'two business days' : soakMs === 0 ? 'no time at all' : duration(soakMs);
+
   const held = Object.keys(heldBack);
   return [
-    `Creates ${target.topic} with the same replicas and settings, ${fill}, verifies, and soaks for ${soak}. Then readers move, then producers. Steward never deletes the old topic by itself.`,
+    `Creates ${target.topic} with the same replicas and settings, ${fill}, verifies, and soaks for ${soakOf(soakMs)}. Then readers move, then producers. Steward never deletes the old topic by itself.`,
     ...scaled.map(([key, value]) => `${key} grows to ${showValue(key, value)}.`),
     ...(held.length > 0 ? [`Relaxed until cut-over: ${list(held)}.`] : []),
   ].join(' ');
+}
+
+function soakOf(ms: number | undefined): string {
+  if (ms === undefined) return 'two business days';
+  return ms === 0 ? 'no time at all' : duration(ms);
 }
 
 const cautions = ({ source, target, forward }: Migrate): string[] => [

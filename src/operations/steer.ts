@@ -6,8 +6,9 @@ import { didYouMean } from '../domain/names.ts';
 import { type Actor, atTerminal } from '../domain/policy.ts';
 import { mayBreakGlass, stillNeeded } from '../domain/roles.ts';
 import { rate as showRate } from '../domain/wording.ts';
-import { type History, steer } from './command.ts';
+import { steer } from './command.ts';
 import { job, optional, phrase, positional, rate, word } from './fields.ts';
+import { type History } from './ports.ts';
 
 const RECENT_JOBS = 200;
 

@@ -9,7 +9,7 @@ import { matchesAny } from '../domain/names.ts';
 import { Snapshot } from '../domain/snapshot.ts';
 import { entryKey, LedgerEntry } from '../domain/throttle.ts';
 import type { Feed } from '../engine/ports.ts';
-import type { History } from '../operations/command.ts';
+import type { History } from '../operations/ports.ts';
 import { Outline, Task } from '../steps/plan.ts';
 import { decode, readField } from './decode.ts';
 import type { Keys } from './keys.ts';

@@ -2,7 +2,7 @@ import type { Redis } from 'ioredis';
 import type * as z from 'zod';
 import { Bulletin, KnownTopic, NO_ROUND, Reading, Round, Snooze, Suspect } from '../domain/watch.ts';
 import type { RoundSave, WatchStore } from '../engine/ports.ts';
-import type { History } from '../operations/command.ts';
+import type { History } from '../operations/ports.ts';
 import { atomically, type Command } from './atomic.ts';
 import { decode, readField } from './decode.ts';
 import { difference, hashWrites } from './hashes.ts';

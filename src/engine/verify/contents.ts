@@ -1,4 +1,5 @@
 // Comparisons that need no map from one topic's offsets to the other's. They hold hashes, and never more than a shard's.
+
 import { partitionKey } from '../../domain/cluster.ts';
 import type { KafkaReader } from '../../domain/kafka.ts';
 import { higher, type Log } from '../../domain/log.ts';
@@ -6,7 +7,7 @@ import { type Forwarding, routeOf } from '../../domain/migration.ts';
 import { murmur2 } from '../../domain/partitioner.ts';
 import type { KafkaRecord } from '../../domain/records.ts';
 import type { Verification } from '../../domain/verification.ts';
-import { count } from '../../domain/wording.ts';
+import { count, figure } from '../../domain/wording.ts';
 import { locate } from '../../operations/point.ts';
 import { fold, logsOf, type Reading, scan } from './scan.ts';
 
@@ -76,7 +77,7 @@ export async function compareLatestValues(comparing: Comparing, plan: Forwarding
   const { compared, differing, suspects } = await readLatestValues(comparing, plan, copied);
   const stands =
     differing > 0 && (plan.copy === false || (await readLatestValues(comparing, plan, copied, suspects)).differing > 0);
-  const differs = `the latest values of ${differing.toLocaleString('en')} of ${count(compared, 'key')} differ`;
+  const differs = `the latest values of ${figure(differing)} of ${count(compared, 'key')} differ`;
   return { compared, differs: stands ? differs : undefined };
 }
 
@@ -166,6 +167,6 @@ export async function compareRecent(comparing: Comparing, plan: Forwarding) {
     for (const missing of owed.values()) result.differing += missing;
     return result;
   });
-  const differs = `${differing.toLocaleString('en')} of ${count(compared, 'record')} compared are missing from it`;
+  const differs = `${figure(differing)} of ${count(compared, 'record')} compared are missing from it`;
   return { compared, differs: differing > 0 ? differs : undefined };
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sumBy } from 'es-toolkit';
 import { present, Unreachable } from '../../domain/errors.ts';
 import { higher, type Log, lower } from '../../domain/log.ts';
 import { type Checkpoint, type Forwarding, feeds, type Lane, routeOf } from '../../domain/migration.ts';
@@ -83,7 +84,7 @@ export async function compareCopies(
     ...earlier,
     cuts: Object.fromEntries(lanes.map((lane) => [lane.partition, cutOf(plan, lane, earlier, source, target)])),
     scanned: Object.fromEntries(target.map(({ partition, stable }) => [partition, String(stable)])),
-    records: [...originals.values()].reduce((sum, { records }) => sum + records, earlier.records),
+    records: earlier.records + sumBy([...originals.values()], ({ records }) => records),
     partial: earlier.partial ?? (isPartial || undefined),
     fault: difference(originals, copies),
   };

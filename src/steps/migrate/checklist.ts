@@ -11,7 +11,8 @@ export function checklistOf({ source, target, forward }: Migrate, evidence: Evid
     evidence.readers?.ok ? evidence.readers.value.flatMap(({ id, protocol }) => (protocol === 'share' ? id : [])) : [],
   );
   return [...new Set([...onOld.keys(), ...onNew])].sort(byName).map((id) => {
-    const status = onOld.get(id)?.live ? 'reading' : onNew.has(id) ? 'moved' : 'stopped';
+    const idle = onNew.has(id) ? 'moved' : 'stopped';
+    const status = onOld.get(id)?.live ? 'reading' : idle;
     return { id, status, movable: status === 'stopped' && forward && !shared.has(id) };
   });
 }

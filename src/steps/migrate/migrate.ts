@@ -135,6 +135,7 @@ function forwardingFor(moment: Moment): Forwarding {
   const { source, target, partitioner, compacted, retentionMs, forward } = moment.step;
   const { stage, since, targetId, cutover, late } = moment.memo;
   const over = stage === 'release' || stage === 'retire' || stage === 'stopped';
+  const atLeisure = forward && !over ? 'lazily' : 'never';
   const comparing = stage === 'verify' || stage === 'recheck';
   return {
     source,
@@ -147,7 +148,7 @@ function forwardingFor(moment: Moment): Forwarding {
       whyNoForwarding(moment) === undefined &&
       stage !== 'stopped' &&
       (late?.approved ? late.upTo : (cutover?.source ?? true)),
-    verify: comparing || (forward && stage === 'writers') ? 'eagerly' : forward && !over ? 'lazily' : 'never',
+    verify: comparing || (forward && stage === 'writers') ? 'eagerly' : atLeisure,
     contentsSince: comparing && (compacted || !forward) ? since : undefined,
   };
 }
