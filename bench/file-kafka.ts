@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { parseClusterFile } from '../src/domain/cluster-file.ts';
 import type { Kafka } from '../src/domain/kafka.ts';
-import { clusterInFile } from '../src/operations/file-cluster.ts';
+import { clusterInFile } from '../src/operations/reading/file-cluster.ts';
 
 export function connectKafka({ brokers }: { brokers: readonly string[] }): Kafka {
   const path = brokers.join().replace(/:1$/, '.json');

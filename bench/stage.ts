@@ -7,8 +7,8 @@ import { type StandInSlack, startSlack, textOf } from '../sandbox/slack/server.t
 import { openSteward } from '../sandbox/steward.ts';
 import { present } from '../src/domain/errors.ts';
 import { connectKafka } from '../src/kafka/client.ts';
-import { observe } from '../src/operations/observe.ts';
-import { surveyOf } from '../src/operations/survey.ts';
+import { surveyOf } from '../src/operations/planning/survey.ts';
+import { observe } from '../src/operations/reading/observe.ts';
 import { diceOf } from '../src/placement/dice.ts';
 import { judge } from '../src/placement/judge.ts';
 import { timed } from './report.ts';

@@ -7,8 +7,8 @@ import { DEFAULTS, type Defaults } from '../src/domain/policy.ts';
 import { spanText } from '../src/domain/view.ts';
 import { rate } from '../src/domain/wording.ts';
 import type { Command } from '../src/operations/command.ts';
-import { formOf, usageOf } from '../src/operations/grammar.ts';
-import { OPTIONS } from '../src/operations/options.ts';
+import { formOf, usageOf } from '../src/operations/grammar/grammar.ts';
+import { OPTIONS } from '../src/operations/grammar/options.ts';
 import { COMMANDS } from '../src/operations/registry.ts';
 
 type Row = readonly string[];

@@ -10,7 +10,7 @@ import { clusterOf } from './engine/clusters.ts';
 import type { Cluster } from './engine/ports.ts';
 import { createService } from './engine/service.ts';
 import { createLog } from './log.ts';
-import { clusterInFile, NOT_CHECKED_IN_A_FILE } from './operations/file-cluster.ts';
+import { clusterInFile, NOT_CHECKED_IN_A_FILE } from './operations/reading/file-cluster.ts';
 import { COMMANDS } from './operations/registry.ts';
 import { discreetProbe } from './secrets.ts';
 

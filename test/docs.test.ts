@@ -9,7 +9,7 @@ import { readConfigFile } from '../src/config/file.ts';
 import { ClusterEntry, ConfigFile } from '../src/config/schema.ts';
 import { parseClusterFile } from '../src/domain/cluster-file.ts';
 import { BLOCKERS } from '../src/domain/findings.ts';
-import { parse } from '../src/operations/grammar.ts';
+import { parse } from '../src/operations/grammar/grammar.ts';
 import { COMMANDS } from '../src/operations/registry.ts';
 
 const read = (path) => readFileSync(path, 'utf8');

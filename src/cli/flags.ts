@@ -2,7 +2,7 @@ import { parseArgs } from 'node:util';
 import { Refusal } from '../domain/errors.ts';
 import { didYouMean } from '../domain/names.ts';
 import { glossary, line, type Part } from '../domain/view.ts';
-import { joinArguments } from '../operations/words.ts';
+import { joinArguments } from '../operations/grammar/words.ts';
 
 const FLAGS = {
   yes: { type: 'boolean', short: 'y', help: 'approve without a prompt' },

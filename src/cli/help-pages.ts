@@ -1,6 +1,6 @@
 // The build puts this module's value in its place, so that help loads none of the commands that it describes.
 import type { View } from '../domain/view.ts';
-import { explain, overview } from '../operations/help.ts';
+import { explain, overview } from '../operations/commands/help.ts';
 import { COMMANDS } from '../operations/registry.ts';
 import { terminalHelp } from './flags.ts';
 

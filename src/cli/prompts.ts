@@ -1,6 +1,6 @@
 import { Refusal } from '../domain/errors.ts';
 import type { Job } from '../domain/job.ts';
-import { tidy } from '../operations/words.ts';
+import { tidy } from '../operations/grammar/words.ts';
 import { confirmationOf, type Plan } from '../steps/plan.ts';
 import type { Flags } from './flags.ts';
 

@@ -4,8 +4,8 @@ import * as z from 'zod';
 import { Refusal } from '../domain/errors.ts';
 import { isPattern } from '../domain/names.ts';
 import { parseDuration, parseRate, parseShare, parseWhole } from '../domain/units.ts';
-import { items, topicCount } from '../operations/fields.ts';
-import { takesOptions } from '../operations/grammar.ts';
+import { items, topicCount } from '../operations/grammar/fields.ts';
+import { takesOptions } from '../operations/grammar/grammar.ts';
 import { COMMANDS } from '../operations/registry.ts';
 
 /** A value is read as it would be in a command. */

@@ -2,7 +2,7 @@ import { sumBy } from 'es-toolkit';
 import { blockedSubjects } from '../domain/findings.ts';
 import { FORMAT, type Job, NO_WORK } from '../domain/job.ts';
 import { type Actor, type Policy } from '../domain/policy.ts';
-import { type Planned } from '../operations/planning.ts';
+import { type Planned } from '../operations/planning/planning.ts';
 import { estimate } from '../steps/estimate.ts';
 import {
   confirmationOf,

@@ -2,7 +2,7 @@ import { present } from '../domain/errors.ts';
 import { type Actor, atTerminal } from '../domain/policy.ts';
 import type { View } from '../domain/view.ts';
 import type { Command, Looking } from '../operations/command.ts';
-import { parse } from '../operations/grammar.ts';
+import { parse } from '../operations/grammar/grammar.ts';
 import { COMMANDS } from '../operations/registry.ts';
 import { chooseCluster } from './clusters.ts';
 import type { Asker, Planning } from './propose.ts';

@@ -7,7 +7,7 @@ import { matches } from '../domain/names.ts';
 import type { Policy } from '../domain/policy.ts';
 import { isGroup } from '../domain/roles.ts';
 import { count, list, named } from '../domain/wording.ts';
-import { attempt } from '../operations/observe.ts';
+import { attempt } from '../operations/reading/observe.ts';
 import { type Cluster, type Store, serveOf } from './ports.ts';
 
 const CLUSTER_RIGHTS: [Right, string, string][] = [

@@ -8,10 +8,10 @@ import { mayBreakGlass, type Person, seatsClosedTo, seatsFor, stillNeeded } from
 import type { View } from '../domain/view.ts';
 import { list } from '../domain/wording.ts';
 import type { Sources } from '../operations/command.ts';
-import { parse, type Request } from '../operations/grammar.ts';
-import { makePlan } from '../operations/planning.ts';
+import { parse, type Request } from '../operations/grammar/grammar.ts';
+import { tidy } from '../operations/grammar/words.ts';
+import { makePlan } from '../operations/planning/planning.ts';
 import { COMMANDS } from '../operations/registry.ts';
-import { tidy } from '../operations/words.ts';
 import { ownedTopics, type Plan } from '../steps/plan.ts';
 import { planCard } from '../views/plan.ts';
 import { checkChannel, checkPermitted, refuse } from './authority.ts';

@@ -3,7 +3,7 @@ import { Refusal } from '../domain/errors.ts';
 import type { Job, Thread } from '../domain/job.ts';
 import type { View } from '../domain/view.ts';
 import type { Looking, Steer, Tend } from '../operations/command.ts';
-import { parse, type Request } from '../operations/grammar.ts';
+import { parse, type Request } from '../operations/grammar/grammar.ts';
 import { COMMANDS } from '../operations/registry.ts';
 import { receipt } from '../views/receipt.ts';
 import { auditLines } from './audit.ts';

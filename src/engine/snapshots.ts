@@ -2,7 +2,7 @@ import { namesOf } from '../domain/names.ts';
 import { offsetsOn, type Snapshot, snapshotOf } from '../domain/snapshot.ts';
 import type { LedgerEntry } from '../domain/throttle.ts';
 import type { Change } from '../domain/transition.ts';
-import { attempt, observe, observeReaders } from '../operations/observe.ts';
+import { attempt, observe, observeReaders } from '../operations/reading/observe.ts';
 import { needsMoves, risksOffsets } from '../steps/plan.ts';
 import { faultOf } from './fault.ts';
 import type { Reconciling } from './pass.ts';

@@ -4,7 +4,7 @@ import type { Job } from '../domain/job.ts';
 import { type Actor, atTerminal } from '../domain/policy.ts';
 import { mayApprove, mayBreakGlass } from '../domain/roles.ts';
 import type { Steer } from '../operations/command.ts';
-import type { Request } from '../operations/grammar.ts';
+import type { Request } from '../operations/grammar/grammar.ts';
 import { checkPermitted, type Directory, identify, refuse, seatsOf } from './authority.ts';
 import { clusterOf } from './clusters.ts';
 import { recordEvent } from './jobs.ts';

@@ -5,7 +5,7 @@ import { courseOf, launch, measure } from '../domain/flight.ts';
 import { FORMAT, flightsOf } from '../domain/job.ts';
 import type { Policy } from '../domain/policy.ts';
 import { moveEnds, sameOrder } from '../domain/seen.ts';
-import { observe, unlessDenied } from '../operations/observe.ts';
+import { observe, unlessDenied } from '../operations/reading/observe.ts';
 import type { Reconciling } from './pass.ts';
 
 /** One round of watching other people's moves. It only ever reports: it adopts nothing and cancels nothing. */

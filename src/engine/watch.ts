@@ -4,7 +4,7 @@ import type { Scene } from '../alerts/watch/rule.ts';
 import { Refusal } from '../domain/errors.ts';
 import type { Policy } from '../domain/policy.ts';
 import type { Memory } from '../domain/watch.ts';
-import { observeScene } from '../operations/scene.ts';
+import { observeScene } from '../operations/reading/scene.ts';
 import type { Reconciling } from './pass.ts';
 
 const SETTINGS_FRESH_MS = 60_000;

@@ -7,8 +7,8 @@ import type { Actor, Defaults, Policy } from '../domain/policy.ts';
 import type { RecordReader } from '../domain/records.ts';
 import type { Person, Seat } from '../domain/roles.ts';
 import type { View } from '../domain/view.ts';
-import type { Draft } from './draft.ts';
-import type { Args, Fields } from './fields.ts';
+import type { Args, Fields } from './grammar/fields.ts';
+import type { Draft } from './planning/draft.ts';
 import type { Alerts, History } from './ports.ts';
 
 /** What the requester and the cluster have settled about a change, whichever it is. */

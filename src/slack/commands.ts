@@ -1,7 +1,7 @@
 import { attempt } from 'es-toolkit';
-import { findCommand, takesOptions } from '../operations/grammar.ts';
+import { findCommand, takesOptions } from '../operations/grammar/grammar.ts';
+import { splitWords } from '../operations/grammar/words.ts';
 import { COMMANDS } from '../operations/registry.ts';
-import { splitWords } from '../operations/words.ts';
 
 /** Nothing, for words that the service will refuse. */
 const commandIn = (words: string) => attempt(() => findCommand(splitWords(words)[0]?.typed ?? 'help', COMMANDS))[1];

@@ -1,6 +1,6 @@
 import type { App, BlockButtonAction, types } from '@slack/bolt';
 import * as z from 'zod';
-import { tidy } from '../operations/words.ts';
+import { tidy } from '../operations/grammar/words.ts';
 import { ASKING_BUTTON, plain } from './blocks.ts';
 import { Origin } from './chat.ts';
 

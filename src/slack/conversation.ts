@@ -6,7 +6,7 @@ import { clip } from '../domain/wording.ts';
 import type { Log } from '../engine/ports.ts';
 import type { Asker } from '../engine/propose.ts';
 import type { Service } from '../engine/service.ts';
-import { tidy } from '../operations/words.ts';
+import { tidy } from '../operations/grammar/words.ts';
 import type { InChannel, Origin, SlackChat } from './chat.ts';
 import { isLook, makesPlan } from './commands.ts';
 

@@ -1,7 +1,7 @@
 import { mean } from 'es-toolkit';
 import { type Action, line, type Part, type View } from '../domain/view.ts';
 import { count, duration, figure, rate } from '../domain/wording.ts';
-import { SAMPLE_MS, type Throughput } from '../operations/throughput.ts';
+import { SAMPLE_MS, type Throughput } from '../operations/reading/throughput.ts';
 import { dotted } from './common.ts';
 import { type Audience, buttonsFor, commandFor, shortName, unreadLines } from './look.ts';
 

@@ -1,7 +1,7 @@
 import { sumBy, uniq } from 'es-toolkit';
 import { line, type View } from '../domain/view.ts';
 import { bytes, count, figure, percent, rate } from '../domain/wording.ts';
-import type { BrokerLoad } from '../operations/loads.ts';
+import type { BrokerLoad } from '../operations/reading/loads.ts';
 import { dotted } from './common.ts';
 import { type Audience, barsFor, commandFor, shortName, tableOf, unreadLines } from './look.ts';
 

@@ -2,7 +2,7 @@ import type { Job } from '../domain/job.ts';
 import type { Report } from '../domain/report.ts';
 import { type Action, line, type Part, type View } from '../domain/view.ts';
 import { clip, count } from '../domain/wording.ts';
-import { quoted } from '../operations/words.ts';
+import { quoted } from '../operations/grammar/words.ts';
 
 const MOST_GROUPS = 20;
 

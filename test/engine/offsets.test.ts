@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { joinArguments } from '../../src/operations/words.ts';
+import { joinArguments } from '../../src/operations/grammar/words.ts';
 import { APPROVER, createWorld, HOUR, ring, SECOND, topic } from './world.ts';
 
 const at = (...offsets) => offsets.map((offset, partition) => ({ topic: 't', partition, offset: `${offset}` }));

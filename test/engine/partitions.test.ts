@@ -1,6 +1,6 @@
 import { countBy, range, uniq } from 'es-toolkit';
 import { describe, expect, it } from 'vitest';
-import { shareOfKeysMoved } from '../../src/operations/growth.ts';
+import { shareOfKeysMoved } from '../../src/operations/planning/growth.ts';
 import { createWorld, MB, MINUTE, ring } from './world.ts';
 
 const topic = (name, partitions = 2, more = {}) => ({ name, assignment: ring(partitions, 2), bytes: 20 * MB, ...more });

@@ -6,7 +6,7 @@ import { offline } from '../../src/alerts/watch/offline.ts';
 import { beforeStart, pastEnd } from '../../src/alerts/watch/out-of-range.ts';
 import { Denied, Unreachable } from '../../src/domain/errors.ts';
 import { LISTS, RATES } from '../../src/domain/throttle.ts';
-import { observeScene } from '../../src/operations/scene.ts';
+import { observeScene } from '../../src/operations/reading/scene.ts';
 import { toMessage } from '../../src/slack/blocks.ts';
 import { BYSTANDER, createWorld, HOUR, MB, MINUTE, redisUrl, ring, SECOND, topic } from './world.ts';
 

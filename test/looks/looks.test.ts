@@ -6,7 +6,7 @@ import { textOf as inSlack } from '../../sandbox/slack/reading.ts';
 import { Denied, Unreachable } from '../../src/domain/errors.ts';
 import { lagOfGroup } from '../../src/domain/lag.ts';
 import { createService } from '../../src/engine/service.ts';
-import { advise } from '../../src/operations/advise.ts';
+import { advise } from '../../src/operations/commands/advise.ts';
 import { toMessage } from '../../src/slack/blocks.ts';
 import { groupData } from '../../src/views/lag.ts';
 import { createWorld, dead, GB, HOUR, MB, ring, topic } from '../engine/world.ts';

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Refusal } from '../../src/domain/errors.ts';
-import { parse } from '../../src/operations/grammar.ts';
+import { parse } from '../../src/operations/grammar/grammar.ts';
+import { joinArguments, tidy } from '../../src/operations/grammar/words.ts';
 import { COMMANDS } from '../../src/operations/registry.ts';
-import { joinArguments, tidy } from '../../src/operations/words.ts';
 
 const argsOf = (typed) => parse(typed, COMMANDS).args;
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { DEFAULTS } from '../../src/domain/policy.ts';
-import { lessCareful, pacingOf } from '../../src/operations/options.ts';
+import { lessCareful, pacingOf } from '../../src/operations/grammar/options.ts';
 
 const policy = { zone: 'UTC', defaults: {} };
 const at = (stamp) => Date.parse(`2030-01-${stamp}Z`);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { protectedLeftOut, selectTopics } from '../../src/operations/select.ts';
+import { protectedLeftOut, selectTopics } from '../../src/operations/reading/select.ts';
 
 const policy = { protectedTopics: ['ledger*'], ordinaryTopics: ['heartbeats', '__consumer_offsets'] };
 const existing = 'biz-10 biz-2 a.b a_b __orders __consumer_offsets _schemas heartbeats ledger'.split(' ');

@@ -8,7 +8,7 @@ import { murmur2 } from '../../domain/partitioner.ts';
 import type { KafkaRecord } from '../../domain/records.ts';
 import type { Verification } from '../../domain/verification.ts';
 import { count, figure } from '../../domain/wording.ts';
-import { locate } from '../../operations/point.ts';
+import { locate } from '../../operations/reading/point.ts';
 import { fold, logsOf, type Reading, scan } from './scan.ts';
 
 /** An application's two writes of one record are taken to lie this close together. */

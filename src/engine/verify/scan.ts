@@ -5,7 +5,7 @@ import type { KafkaReader } from '../../domain/kafka.ts';
 import type { Log } from '../../domain/log.ts';
 import type { Forwarding } from '../../domain/migration.ts';
 import { type KafkaRecord, OutOfRange, type RecordReader } from '../../domain/records.ts';
-import { observeLogs } from '../../operations/observe.ts';
+import { observeLogs } from '../../operations/reading/observe.ts';
 
 export type Reading = {
   kafka: Pick<KafkaReader, 'offsets'>;

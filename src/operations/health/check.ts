@@ -3,8 +3,8 @@ import type { Job } from '../../domain/job.ts';
 import type { Policy } from '../../domain/policy.ts';
 import type { Seen } from '../../domain/seen.ts';
 import type { Judgement } from '../../placement/judge.ts';
-import type { BrokerLoad } from '../loads.ts';
-import type { Survey } from '../survey.ts';
+import type { Survey } from '../planning/survey.ts';
+import type { BrokerLoad } from '../reading/loads.ts';
 
 /** So that a command stays short enough to read, and to fit in a button. The next look names the rest. */
 const MOST_TOPICS_IN_A_FIX = 5;

@@ -11,7 +11,7 @@ import { evenLeaders } from '../../placement/leaders.ts';
 import type { Piece } from '../../placement/model.ts';
 import { rebalance } from '../../placement/rebalance/rebalance.ts';
 import { minIsrIn } from '../../steps/min-isr.ts';
-import { checkRacks } from '../survey.ts';
+import { checkRacks } from '../planning/survey.ts';
 import { type Check, type Checkup, firstOf, some } from './check.ts';
 
 const USUAL_REPLICAS = 3;
