@@ -19,8 +19,11 @@ export type Page = { records: KafkaRecord[]; next: bigint };
 export class OutOfRange extends Error {}
 
 export type RecordReader = {
-  /** About a megabyte from `from` on, without waiting for more. Throws `OutOfRange`, `Denied` or `Unreachable`. */
-  read(partition: TopicPartition, from: bigint): Promise<Page>;
+  /**
+   * Up to about a megabyte from `from` on, without waiting for more; with `most`, a small page of no more records than
+   * that. Throws `OutOfRange`, `Denied` or `Unreachable`.
+   */
+  read(partition: TopicPartition, from: bigint, most?: number): Promise<Page>;
 };
 
 /** How far a write got. `bytes` are the old topic's, and `readTo` is just past the last record, if there was any. */

@@ -33,7 +33,8 @@ export function startForwarder(deps: Forwarder): { tick(): Promise<void>; close(
 }
 
 /** One request to each leader tells which lanes are behind, so a quiet lane costs no stint. */
-async function stintsDue({ store, kafka, now }: Forwarder, job: Job, plan: Forwarding): Promise<Stint[]> {
+async function stintsDue(deps: Forwarder, job: Job, plan: Forwarding): Promise<Stint[]> {
+  const { store, kafka } = deps;
   const { source, target } = plan;
   const partitions = range(source.partitions);
   const lanes = new Map((await store.lanes(job.id)).map((lane) => [lane.partition, lane]));
@@ -51,7 +52,7 @@ async function stintsDue({ store, kafka, now }: Forwarder, job: Job, plan: Forwa
   function isDue(partition: number): boolean {
     const lane = lanes.get(partition);
     if (lane?.fault !== undefined) return false;
-    if (!lane || needsCare(lane, now()) || strayed(plan, layout)) return true;
+    if (!lane || needsCare(lane, deps.now()) || strayed(plan, layout)) return true;
     const { position } = lane.latest;
     return mayCopy && mayPass(plan, partition, BigInt(position)) && (stable.get(partition) ?? position) !== position;
   }

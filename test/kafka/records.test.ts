@@ -87,6 +87,11 @@ it.each(['gzip', 'lz4', 'zstd'])('never holds the whole of what %s unpacks', asy
   expect(total).toBe(40e6);
 });
 
+it('ends a page after as many records as were asked for', async () => {
+  const page = await pageOf({ batches: [await pack(plain(9), 'none')], next: 9n }, 2n, 3);
+  expect([page.records.map(({ offset }) => offset), page.next]).toEqual([[2n, 3n, 4n], 5n]);
+});
+
 it('reads snappy without its framing', () => {
   expect([...COMPRESSION.snappy.unpack(compressSync('bare'))].join('')).toBe('bare');
 });

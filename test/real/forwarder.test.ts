@@ -26,7 +26,7 @@ describe.concurrent('copying', () => {
     const { old, expectCopied } = await migration(test, { from: 1, settings, targetSettings: {} });
     await writeLines(old, [...lines(3000, '', 10), 'key-5:'], '-z', 'lz4', '-X', 'linger.ms=200');
     await writeLines(old, ['last:rolls the segment']);
-    await soon(async () => (await batchesOf(old, 0)).reduce((sum, { count }) => sum + count, 0)).toBe(98);
+    await soon(async () => (await readAll(old)).length).toBe(98);
     await expectCopied(98);
   });
 
@@ -150,6 +150,16 @@ describe.concurrent('copying', () => {
     await soon(() => readAll(fresh)).toHaveLength(7);
     plan.copy = true;
     await expectCopied(40);
+  });
+
+  it('holds back under a throttle, until that is lifted', async (test) => {
+    const { old, job, ticking, expectCopied } = await migration(test, { from: 1 });
+    job.throttle = 1000;
+    await writeLines(old, lines(2000, '', 200), ...inBatchesOf(20));
+    const { records } = await ticking(([lane]) => (expect(lane.records).toBeGreaterThan(0), lane));
+    expect(records).toBeLessThan(1000);
+    job.throttle = null;
+    await expectCopied(2000);
   });
 
   it('follows new leaders on both sides', async (test) => {

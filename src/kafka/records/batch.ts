@@ -76,10 +76,13 @@ export const isPortable = ({ base, next, count, flags }: Batch): boolean =>
 export type Producer = { producerId: bigint; producerEpoch: number };
 
 /** Makes a batch part of this producer's transaction, in place. */
-export function stamp({ bytes, flags }: Batch, { producerId, producerEpoch }: Producer, sequence: number): Buffer {
+export const stamp = (batch: Batch, producer: Producer, sequence: number): Buffer =>
+  seal({ ...batch, flags: batch.flags | FLAG.transactional }, producer, sequence);
+
+export function seal({ bytes, flags }: Batch, { producerId, producerEpoch }: Producer, sequence: number): Buffer {
   bytes.writeBigInt64BE(0n, AT.baseOffset);
   bytes.writeInt32BE(-1, AT.leaderEpoch);
-  bytes.writeInt16BE(flags | FLAG.transactional, AT.attributes);
+  bytes.writeInt16BE(flags, AT.attributes);
   bytes.writeBigInt64BE(producerId, AT.producerId);
   bytes.writeInt16BE(producerEpoch, AT.producerEpoch);
   bytes.writeInt32BE(sequence, AT.sequence);

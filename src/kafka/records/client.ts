@@ -23,10 +23,13 @@ export function connectRecords(access: KafkaAccess): Records & { close(): void }
   const reading = connect();
   // A broker serves a connection one request at a time, so lanes that run at once each have their own.
   const idle: Routes[] = [];
-  const limitOf = memoize((_topicId: string): Limit => ({ bytes: BATCH_BYTES }));
+  const limitOf = memoize<(topicId: string) => Limit>(() => ({ bytes: BATCH_BYTES }));
 
   return {
-    read: async (partition, from) => pageOf(await fetchBatches(reading, partition, from, FETCH_BYTES), from),
+    async read(partition, from, most) {
+      const maxBytes = most === undefined ? FETCH_BYTES : FETCH_BYTES / 8;
+      return pageOf(await fetchBatches(reading, partition, from, maxBytes), from, most);
+    },
 
     async copying(course, partition, work) {
       const routes = idle.pop() ?? connect();

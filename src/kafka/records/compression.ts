@@ -25,7 +25,10 @@ const XERIAL = Buffer.from('82534e41505059000000000100000001', 'hex');
 const XERIAL_MARK = 8;
 
 function* unsnappy(packed: Buffer): Pieces {
-  if (!packed.subarray(0, XERIAL_MARK).equals(XERIAL.subarray(0, XERIAL_MARK))) return yield unsnap(packed) as Buffer;
+  if (!packed.subarray(0, XERIAL_MARK).equals(XERIAL.subarray(0, XERIAL_MARK))) {
+    yield unsnap(packed) as Buffer;
+    return;
+  }
   for (let at = XERIAL.length; at < packed.length; ) {
     const end = at + 4 + packed.readUInt32BE(at);
     yield unsnap(packed.subarray(at + 4, end)) as Buffer;

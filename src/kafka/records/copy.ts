@@ -7,6 +7,8 @@ import type { Outbox } from './outbox.ts';
 
 /** Each request waits for the replicas, so smaller batches go faster when they are opened and joined. */
 const WORTH_A_REQUEST = 128 * 1024;
+/** Sending makes several copies, so a batch that is larger than Kafka's usual limit goes in parts. */
+const LARGEST_PASSED = 1024 * 1024 + 12;
 /** However much a fetch unpacks to, the transaction must end in time. */
 const MOST_UNPACKED = 32 * 1024 * 1024;
 
@@ -27,10 +29,11 @@ export async function copy(
   for (const batch of batches) {
     if (batch.base >= copied.position) break;
     const whole = batch.base >= from && batch.next <= before;
-    const worthwhile = batch.bytes.length >= WORTH_A_REQUEST || batches.length === 1;
+    const { length } = batch.bytes;
+    const worthwhile = length <= LARGEST_PASSED && (length >= WORTH_A_REQUEST || batches.length === 1);
     const count = (records: number, readTo: bigint) => {
       copied.records += records;
-      copied.bytes += Math.round((batch.bytes.length * records) / batch.count);
+      copied.bytes += Math.round((length * records) / batch.count);
       copied.readTo = readTo;
     };
     if (whole && worthwhile && !course.partitioner && isPortable(batch)) {

@@ -5,9 +5,14 @@ import { failureOf, NotReady, whenReady } from '../failure.ts';
 import { type Batch, FLAG, isAbortMarker, producerOf, splitBatches } from './batch.ts';
 import { entriesOf, fieldsOf } from './entries.ts';
 import { check } from './errors.ts';
+import { limitGarbage } from './garbage.ts';
 import type { Routes } from './routes.ts';
 
-export const FETCH_BYTES = 1024 * 1024;
+/**
+ * kafkajs copies each request into several buffers, whose sizes are powers of two. At a megabyte they outlive the
+ * garbage collector's quick rounds, and take over twice the memory at no gain in speed.
+ */
+export const FETCH_BYTES = 480 * 1024;
 /** Once unpacked, counting what each record costs to hold. */
 const PAGE_BYTES = 4 * FETCH_BYTES;
 const RECORD_COST = 400;
@@ -35,7 +40,13 @@ export function committedOnly(batches: readonly Batch[], aborted: readonly Abort
   });
 }
 
-const request = ({ topic, partition }: TopicPartition, fetchOffset: bigint, maxBytes: number) => ({
+/** Without the epoch, a former leader would go on answering as a follower, from a log that may be behind. */
+const request = (
+  { topic, partition }: TopicPartition,
+  currentLeaderEpoch: number,
+  fetchOffset: bigint,
+  maxBytes: number,
+) => ({
   replicaId: NONE,
   maxWaitMs: 0,
   minBytes: 0,
@@ -49,7 +60,7 @@ const request = ({ topic, partition }: TopicPartition, fetchOffset: bigint, maxB
       partitions: [
         {
           partition,
-          currentLeaderEpoch: NONE,
+          currentLeaderEpoch,
           fetchOffset,
           lastFetchedEpoch: NONE,
           logStartOffset: -1n,
@@ -65,9 +76,11 @@ const request = ({ topic, partition }: TopicPartition, fetchOffset: bigint, maxB
 /** Kafka sends the first batch whole, however large. */
 export function fetchBatches(routes: Routes, source: TopicPartition, from: bigint, maxBytes: number): Promise<Fetched> {
   const where = `partition ${source.partition} of ${source.topic}`;
-  return whenReady(async () =>
-    routes.ask(await routes.leader(source), async (send) => {
-      const response = await send(Fetch, request(source, from, maxBytes));
+  return whenReady(async () => {
+    const { leaderId, leaderEpoch } = await routes.leader(source);
+    return routes.ask(leaderId, async (send) => {
+      limitGarbage();
+      const response = await send(Fetch, request(source, leaderEpoch, from, maxBytes));
       check(response, `read ${where}`);
       const found = response.responses[0]?.partitions[0];
       if (!found) throw new NotReady(`Kafka is holding back reads of ${where}, as it does over a quota`);
@@ -79,11 +92,11 @@ export function fetchBatches(routes: Routes, source: TopicPartition, from: bigin
       // Tiered storage can answer with nothing, so silence is no proof that the offsets between are empty.
       if (next <= from && from < stable) throw new NotReady(`Kafka sent nothing from offset ${from} of ${where}`);
       return { batches: committedOnly(batches, found.abortedTransactions ?? []), next, stable };
-    }),
-  );
+    });
+  });
 }
 
-export async function pageOf({ batches, next }: Omit<Fetched, 'stable'>, from: bigint): Promise<Page> {
+export async function pageOf({ batches, next }: Omit<Fetched, 'stable'>, from: bigint, most = Infinity): Promise<Page> {
   const records: KafkaRecord[] = [];
   let size = 0;
   for (const batch of batches) {
@@ -91,7 +104,7 @@ export async function pageOf({ batches, next }: Omit<Fetched, 'stable'>, from: b
     for await (const entries of entriesOf(batch)) {
       for (const entry of entries) {
         if (entry.offset < from) continue;
-        if (size >= PAGE_BYTES) return { records, next: entry.offset };
+        if (size >= PAGE_BYTES || records.length >= most) return { records, next: entry.offset };
         records.push({ offset: entry.offset, time: Number(entry.time), ...fieldsOf(entry), producer });
         size += entry.body.length + RECORD_COST;
       }

@@ -1,11 +1,12 @@
 import { type Batch, codecOf } from './batch.ts';
 import type { Codec } from './compression.ts';
 import { type Entry, entriesOf } from './entries.ts';
+import { limitGarbage } from './garbage.ts';
 import { Packer } from './packer.ts';
 import type { Batches, Writer } from './produce.ts';
 
-/** Kafka's default limit for a batch. */
-export const BATCH_BYTES = 1024 * 1024;
+/** Room for a whole fetch. */
+export const BATCH_BYTES = 500 * 1024;
 const HELD_BYTES = 2 * BATCH_BYTES;
 
 /** The size of batch to aim for. It is learnt from Kafka's refusals, since a broker may compress a batch anew. */
@@ -51,6 +52,7 @@ export class Outbox {
   }
 
   private async send(batches: Batches): Promise<void> {
+    limitGarbage();
     for (const [partition, batch] of await this.writer.write(batches)) {
       this.limit.bytes = Math.min(this.limit.bytes * 0.9, batch.bytes.length * 0.75);
       const smaller = new Outbox(this.writer, this.limit);

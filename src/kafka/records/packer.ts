@@ -12,7 +12,7 @@ export class Packer {
   count = 0;
   /** Before compression. */
   size: number = AT.records;
-  private bytes = Buffer.allocUnsafe(1024);
+  private bytes = Buffer.allocUnsafe(2048);
   private codec: Codec = 'none';
   private baseTime = 0n;
   private maxTime = 0n;

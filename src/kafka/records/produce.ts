@@ -58,7 +58,7 @@ export function createWriter(routes: Routes, transactions: Transactions, topic: 
       await whenReady(async () => {
         const led = [];
         for (const partition of waiting.keys())
-          led.push({ partition, leader: await routes.leader({ topic, partition }) });
+          led.push({ partition, leader: (await routes.leader({ topic, partition })).leaderId });
         const requests = [...groupBy(led, ({ leader }) => leader)].map(([leader, own]) =>
           routes.ask(leader, (send) =>
             produce(

@@ -23,13 +23,13 @@ export function createRoutes(router: Router) {
   async function leaders(name: string) {
     const topic = present((await router.metadata([name])).topics[0]);
     check(topic, `describe topic ${name}`);
-    return new Map(topic.partitions.map(({ partitionIndex, leaderId }) => [partitionIndex, leaderId]));
+    return new Map(topic.partitions.map((partition) => [partition.partitionIndex, partition]));
   }
 
   return {
-    async leader({ topic, partition }: TopicPartition): Promise<BrokerId> {
-      const leader = (await recall(`topic ${topic}`, () => leaders(topic))).get(partition) ?? -1;
-      if (leader >= 0) return leader;
+    async leader({ topic, partition }: TopicPartition): Promise<{ leaderId: BrokerId; leaderEpoch: number }> {
+      const leader = (await recall(`topic ${topic}`, () => leaders(topic))).get(partition);
+      if (leader && leader.leaderId >= 0) return leader;
       known.clear();
       throw new NotReady(`Partition ${partition} of ${topic} has no leader`);
     },
