@@ -11,7 +11,7 @@ import { type StandInSlack, startSlack } from '../sandbox/slack/server.ts';
 import { ensureTools } from '../sandbox/tools.ts';
 import { type Daemon, openWorkspace, type Workspace } from '../sandbox/workspace.ts';
 import { fileOf, grownCluster } from './clusters.ts';
-import { printTable, printTarget, seconds, timed } from './report.ts';
+import { printTable, printTarget, sampleUntil, seconds, timed } from './report.ts';
 
 const PARTITIONS = { large: 200_000, small: 2000 };
 const CHANNELS = { large: 'CKAFKA', small: 'CALERTS' } as const;
@@ -122,11 +122,4 @@ async function longestStall(serve: Daemon): Promise<number> {
   serve.signal('SIGUSR2');
   await serve.until(() => reports().length > known);
   return Number(reports().at(-1)?.[1]);
-}
-
-async function sampleUntil(work: Promise<unknown>, sample: () => Promise<number>): Promise<number[]> {
-  const over = work.then(() => true);
-  const samples: number[] = [];
-  while (!(await Promise.race([over, sleep(25, false)]))) samples.push(await sample());
-  return samples;
 }

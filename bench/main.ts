@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { cpus } from 'node:os';
 import { ensureTools } from '../sandbox/tools.ts';
+import { forward } from './forward.ts';
 import { idle } from './idle.ts';
 import { largePlan } from './large-plan.ts';
 import { longJob } from './long-job.ts';
@@ -11,7 +12,7 @@ import { openStage } from './stage.ts';
 import { watch } from './watch.ts';
 
 const ALONE = { rules, 'from-file': fromFile, 'large-plan': largePlan };
-const ON_KAFKA = { scale, rebalance, idle, 'long-job': longJob, watch };
+const ON_KAFKA = { scale, rebalance, idle, 'long-job': longJob, watch, forward };
 
 const known = Object.keys({ ...ALONE, ...ON_KAFKA });
 const names = process.argv.length > 2 ? process.argv.slice(2) : known;

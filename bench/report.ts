@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { alignTable } from '../src/domain/view.ts';
 
 export const seconds = (ms: number): string => `${(ms / 1000).toFixed(2)} s`;
@@ -17,4 +18,15 @@ export async function timed(work: () => Promise<unknown>): Promise<number> {
   const start = performance.now();
   await work();
   return performance.now() - start;
+}
+
+export async function sampleUntil(
+  work: Promise<unknown>,
+  sample: () => Promise<number>,
+  everyMs = 25,
+): Promise<number[]> {
+  const over = work.then(() => true);
+  const samples: number[] = [];
+  while (!(await Promise.race([over, sleep(everyMs, false)]))) samples.push(await sample());
+  return samples;
 }

@@ -19,6 +19,9 @@ export const kafkaJars = (version = KAFKA_VERSION) => jarsOf('kafka', ['kafka_2.
 /** What a Kafka Streams application needs. It is large, and only the slow tests want it. */
 export const streamsJars = () => jarsOf('streams', ['kafka-streams'], KAFKA_VERSION);
 
+/** MirrorMaker 2, for the benchmark of forwarding. */
+export const mirrorJars = () => jarsOf('mirror', ['connect-mirror', 'connect-runtime'], '4.1.2');
+
 async function jarsOf(name: string, artifacts: readonly string[], version: string): Promise<string> {
   const jars = join(CACHE, `${name}-${version}`);
   if (existsSync(jars)) return jars;
