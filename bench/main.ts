@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { cpus } from 'node:os';
 import { ensureTools } from '../sandbox/tools.ts';
+import { commands } from './commands.ts';
 import { forward } from './forward.ts';
 import { idle } from './idle.ts';
 import { largePlan } from './large-plan.ts';
@@ -9,10 +10,11 @@ import { fromFile, rules } from './planner.ts';
 import { rebalance } from './rebalance.ts';
 import { scale } from './scale.ts';
 import { openStage } from './stage.ts';
+import { throttled } from './throttled.ts';
 import { watch } from './watch.ts';
 
 const ALONE = { rules, 'from-file': fromFile, 'large-plan': largePlan };
-const ON_KAFKA = { scale, rebalance, idle, 'long-job': longJob, watch, forward };
+const ON_KAFKA = { scale, throttled, rebalance, commands, idle, 'long-job': longJob, watch, forward };
 
 const known = Object.keys({ ...ALONE, ...ON_KAFKA });
 const names = process.argv.length > 2 ? process.argv.slice(2) : known;

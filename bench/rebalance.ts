@@ -5,10 +5,9 @@ import { execa } from 'execa';
 import which from 'which';
 import { stringify } from 'yaml';
 import { bytes } from '../src/domain/wording.ts';
+import { execute, generate } from './apache.ts';
 import { printTable, printTarget, seconds } from './report.ts';
 import { businessTopics, converse, type Stage } from './stage.ts';
-
-const APACHE_TOOL = 'org.apache.kafka.tools.reassign.ReassignPartitionsCommand';
 
 /** A sixth broker joins five that hold the topics at two replicas. */
 export async function rebalance(stage: Stage, seed: number): Promise<void> {
@@ -22,7 +21,17 @@ export async function rebalance(stage: Stage, seed: number): Promise<void> {
   const serve = await stage.steward.serve();
   const slack = await stage.trial(topics, () => Promise.resolve(() => converse(stage.slack, 'rebalance')));
   await serve.end('SIGTERM');
-  const apache = await stage.trial(topics, () => apacheTool(stage, topics));
+  const apache = await stage.trial(topics, () =>
+    Promise.resolve(async () =>
+      execute(
+        stage,
+        await generate(
+          stage,
+          topics.map(({ name }) => name),
+        ),
+      ),
+    ),
+  );
   const topicctl = which.sync('topicctl', { nothrow: true })
     ? await stage.trial(topics, () => tunedTopicctl(stage))
     : undefined;
@@ -63,24 +72,6 @@ export async function rebalance(stage: Stage, seed: number): Promise<void> {
     5,
   );
   printTarget('MB copied', terminal.copiedBytes / 1e6, 'at most', 71);
-}
-
-async function apacheTool({ cluster, steward }: Stage, topics: readonly { name: string }[]) {
-  const [asked, proposed] = [join(steward.dir, 'topics.json'), join(steward.dir, 'proposed.json')];
-  await writeFile(asked, JSON.stringify({ version: 1, topics: topics.map(({ name }) => ({ topic: name })) }));
-  const tool = (...args: string[]) =>
-    cluster.tool(APACHE_TOOL, ['--bootstrap-server', cluster.bootstrap.join(), ...args]);
-  return async () => {
-    const printed = await tool(
-      '--generate',
-      '--topics-to-move-json-file',
-      asked,
-      '--broker-list',
-      cluster.brokerIds.join(),
-    );
-    await writeFile(proposed, printed.trim().split('\n').at(-1) ?? '');
-    await tool('--execute', '--reassignment-json-file', proposed);
-  };
 }
 
 async function tunedTopicctl({ cluster, steward }: Stage) {

@@ -1,7 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { median } from 'es-toolkit';
 import { alignTable } from '../src/domain/view.ts';
 
+export const RUNS = 3;
+
 export const seconds = (ms: number): string => `${(ms / 1000).toFixed(2)} s`;
+
+export const p99 = (values: readonly number[]): number =>
+  values.toSorted((a, b) => a - b)[Math.floor(values.length * 0.99)] ?? NaN;
+
+export async function medianMs(work: () => Promise<unknown>, runs = RUNS): Promise<number> {
+  const times: number[] = [];
+  while (times.length < runs) times.push(await timed(work));
+  return median(times);
+}
 
 export function printTable(title: string, rows: readonly (readonly (string | number)[])[]): void {
   console.log(`\n${title}\n${alignTable(rows.map((row) => row.map(String))).join('\n')}`);

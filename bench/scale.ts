@@ -1,6 +1,5 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { groupBy, median, range, sumBy } from 'es-toolkit';
 import { execa } from 'execa';
 import which from 'which';
@@ -8,37 +7,58 @@ import type { Writes } from '../src/domain/kafka.ts';
 import { brokerResource, topicResource } from '../src/domain/seen.ts';
 import { LISTS, RATES } from '../src/domain/throttle.ts';
 import { bytes } from '../src/domain/wording.ts';
+import { execute } from './apache.ts';
+import { startProbe } from './probe.ts';
 import { printTable, printTarget, seconds } from './report.ts';
 import { businessTopics, converse, type Stage } from './stage.ts';
 
 const ROUNDS = 3;
 const WORDS = ['scale', 'biz-*', 'replicas=3'];
 
-type Trial = Awaited<ReturnType<Stage['trial']>>;
+const UNPACED = [...WORDS, 'parallel=all', 'batch=all', 'canary=0'];
+const DEFAULT_RATE = '50000000';
 
-/** Replicas from 2 to 3 with Steward's defaults, beside the least that any tool must do. */
+type Trial = Awaited<ReturnType<Stage['trial']>> & { producerMs: number };
+
+/** Replicas from 2 to 3, one topic at a time and all at once, each beside the least that any tool must do. */
 export async function scale(stage: Stage, seed: number): Promise<void> {
   const trials: Record<string, Trial[]> = {};
-  const run = async (name: string, round: number, prepare: Parameters<Stage['trial']>[1]) =>
-    (trials[name] ??= []).push(await stage.trial(businessTopics(seed + round, 200e6, 6), prepare));
+  async function run(name: string, round: number, contender: (plan: string) => Promise<unknown>) {
+    let producerMs = NaN;
+    const trial = await stage.trial(businessTopics(seed + round, 200e6, 6), async () => {
+      await stage.steer(...WORDS, '--dry-run', '--out', 'plan.json');
+      const probe = await startProbe(stage, 'biz-1');
+      return async () => {
+        await contender(join(stage.steward.dir, 'plan.json'));
+        await stage.untilStill();
+        producerMs = await probe.stop();
+      };
+    });
+    (trials[name] ??= []).push({ ...trial, producerMs });
+  }
 
   // The brokers' JVMs are slow at first, which would count against whoever went first.
-  await stage.trial(businessTopics(seed, 200e6, 6), () => bareLoop(stage));
+  await run('warm-up', 0, (plan) => bareLoop(stage, plan));
   for (const round of range(ROUNDS)) {
-    await run('bare loop', round, () => bareLoop(stage));
-    await run('Steward, terminal', round, () => Promise.resolve(() => stage.steer(...WORDS, '--yes')));
+    await run('bare loop', round, (plan) => bareLoop(stage, plan));
+    await run('Steward, terminal', round, () => stage.steer(...WORDS, '--yes'));
+    await run("Apache's tool", round, (plan) => execute(stage, plan, '--throttle', DEFAULT_RATE));
+    await run('Steward, terminal, all at once', round, () => stage.steer(...UNPACED, '--yes'));
     const serve = await stage.steward.serve();
-    await run('Steward, Slack', round, () => Promise.resolve(() => converse(stage.slack, WORDS.join(' '))));
+    await run('Steward, Slack', round, () => converse(stage.slack, WORDS.join(' ')));
+    await run('Steward, Slack, all at once', round, () => converse(stage.slack, UNPACED.join(' ')));
     await serve.end('SIGTERM');
-    await sleep(4000);
   }
-  if (which.sync('kafkactl', { nothrow: true })) await run('kafkactl', 0, () => Promise.resolve(() => kafkactl(stage)));
+  if (which.sync('kafkactl', { nothrow: true })) await run('kafkactl', 0, () => kafkactl(stage));
   else console.log('kafkactl is not on the PATH, and is left out.');
+  report(trials);
+}
 
+function report(trials: Record<string, Trial[]>): void {
   const ms = (name: string) => median((trials[name] ?? []).map((trial) => trial.ms));
   const most = (results: Trial[], count: (trial: Trial) => number) => Math.max(...results.map(count));
   printTable('Replicas 2 to 3: 20 topics of 6 partitions, 200 MB', [
-    ['', 'median', 'runs', 'copied', 'short of a rack', 'leaders changed'],
+    ['', 'median', 'runs', 'copied', 'short of a rack', 'leaders changed', 'settings left', "producer's p99"],
     ...Object.entries(trials).map(([name, results]) => [
       name,
       seconds(ms(name)),
@@ -46,44 +66,35 @@ export async function scale(stage: Stage, seed: number): Promise<void> {
       bytes(most(results, (trial) => trial.copiedBytes)),
       most(results, (trial) => trial.shortOfRacks.length),
       most(results, (trial) => trial.leadersChanged),
+      most(results, (trial) => trial.settingsLeft),
+      `${Math.round(median(results.map((trial) => trial.producerMs)))} ms`,
     ]),
   ]);
   for (const name of ['Steward, terminal', 'Steward, Slack']) {
+    const unpaced = `${name}, all at once`;
     printTarget(`${name}, times the bare loop`, ms(name) / ms('bare loop'), 'at most', 1.2);
+    if (trials.kafkactl) printTarget(`${name}, times as fast as kafkactl`, ms('kafkactl') / ms(name), 'at least', 8);
+    printTarget(`${unpaced}, times Apache's tool`, ms(unpaced) / ms("Apache's tool"), 'at most', 1.25);
     const flaws = sumBy(
-      trials[name] ?? [],
-      (trial) => trial.shortOfRacks.length + trial.leadersChanged + Math.abs(trial.copies - 120),
+      [name, unpaced].flatMap((each) => trials[each] ?? []),
+      (trial) => trial.shortOfRacks.length + trial.leadersChanged + Math.abs(trial.copies - 120) + trial.settingsLeft,
     );
-    printTarget(`${name}, wrong racks, leaders or copies`, flaws, 'at most', 0);
+    printTarget(`${name}, wrong racks, leaders, copies or settings`, flaws, 'at most', 0);
   }
 }
 
-/** Is handed Steward's plan, and has no checks, no state and no clean-up on the clock. */
-async function bareLoop(stage: Stage): Promise<() => Promise<void>> {
-  const { kafka, cluster, steward } = stage;
-  await stage.steer(...WORDS, '--dry-run', '--out', 'plan.json');
-  const { partitions } = JSON.parse(await readFile(join(steward.dir, 'plan.json'), 'utf8')) as {
-    partitions: Writes['reassign'][];
-  };
-  const setRates = (rate: string | null) =>
-    kafka.configure(
-      cluster.brokerIds.map((id) => ({
-        resource: brokerResource(id),
-        settings: { [RATES.leader]: rate, [RATES.follower]: rate },
-      })),
-    );
-
-  return async () => {
-    await setRates('50000000');
-    for (const [topic, moves] of Object.entries(groupBy(partitions, (move) => move.topic))) {
-      await kafka.configure([
-        { resource: topicResource(topic), settings: { [LISTS.leader]: '*', [LISTS.follower]: '*' } },
-      ]);
-      await kafka.reassign(moves);
-      while ((await kafka.moves()).length > 0) await sleep(20);
-    }
-    void setRates(null);
-  };
+/** Is handed Steward's plan, and has no checks, no state and no clean-up. */
+async function bareLoop({ kafka, cluster, untilStill }: Stage, plan: string): Promise<void> {
+  const { partitions } = JSON.parse(await readFile(plan, 'utf8')) as { partitions: Writes['reassign'][] };
+  const rates = { [RATES.leader]: DEFAULT_RATE, [RATES.follower]: DEFAULT_RATE };
+  await kafka.configure(cluster.brokerIds.map((id) => ({ resource: brokerResource(id), settings: rates })));
+  for (const [topic, moves] of Object.entries(groupBy(partitions, (move) => move.topic))) {
+    await kafka.configure([
+      { resource: topicResource(topic), settings: { [LISTS.leader]: '*', [LISTS.follower]: '*' } },
+    ]);
+    await kafka.reassign(moves);
+    await untilStill();
+  }
 }
 
 async function kafkactl({ cluster, steward }: Stage): Promise<void> {

@@ -6,6 +6,8 @@ import { startRedis } from '../sandbox/redis.ts';
 import { type StandInSlack, startSlack, textOf } from '../sandbox/slack/server.ts';
 import { openSteward } from '../sandbox/steward.ts';
 import { present } from '../src/domain/errors.ts';
+import { brokerResource, ownValue, topicResource } from '../src/domain/seen.ts';
+import { THROTTLE_KEYS } from '../src/domain/throttle.ts';
 import { connectKafka } from '../src/kafka/client.ts';
 import { surveyOf } from '../src/operations/planning/survey.ts';
 import { observe } from '../src/operations/reading/observe.ts';
@@ -22,12 +24,31 @@ export async function openStage() {
   const steward = openSteward({ brokers: cluster.bootstrap, redisUrl: redis.url, env: slack.env });
   const survey = async () => surveyOf(await observe(kafka), 1);
 
+  async function untilStill(): Promise<void> {
+    while ((await kafka.moves()).length > 0) await sleep(20);
+  }
+
+  /** Returns how many there were. */
+  async function clearThrottles(topics: readonly string[]): Promise<number> {
+    const resources = [...cluster.brokerIds.map(brokerResource), ...topics.map(topicResource)];
+    const answers = await kafka.settings(resources);
+    const left = resources.flatMap((resource, index) => {
+      const answer = present(answers[index]);
+      if (!answer.ok) throw new Error(answer.failure.message);
+      const keys = THROTTLE_KEYS[resource.type].filter((key) => ownValue(answer.value, key) !== null);
+      return keys.length > 0 ? { resource, settings: Object.fromEntries(keys.map((key) => [key, null])) } : [];
+    });
+    await kafka.configure(left);
+    return sumBy(left, ({ settings }) => Object.keys(settings).length);
+  }
+
   return {
     cluster,
     redis,
     slack,
     kafka,
     steward,
+    untilStill,
 
     async steer(...args: string[]): Promise<string> {
       const { exitCode, stdout, stderr } = await steward.run(...args);
@@ -42,7 +63,7 @@ export async function openStage() {
       const contender = await prepare();
       const ms = await timed(async () => {
         await contender();
-        while ((await kafka.moves()).length > 0) await sleep(20);
+        await untilStill();
       });
       await sleep(500);
       const after = await survey();
@@ -50,19 +71,18 @@ export async function openStage() {
         ...piece,
         target: present(after.pieces.get(piece.topic)?.[piece.partition]).replicas,
       }));
-      await deleteTopics(
-        cluster.bootstrap,
-        topics.map(({ name }) => name),
-      );
-      return { ms, ...judge(before.sites, pieces) };
+      const names = topics.map(({ name }) => name);
+      const settingsLeft = await clearThrottles(names);
+      await deleteTopics(cluster.bootstrap, names);
+      return { ms, settingsLeft, ...judge(before.sites, pieces) };
     },
 
     close: () => Promise.all([steward.close(), kafka.close(), slack.close(), redis.stop(), cluster.stop()]),
   };
 }
 
-/** Asks and approves as two people would, and returns once the card says that the job has ended. */
-export async function converse(slack: StandInSlack, words: string): Promise<{ cardMs: number }> {
+/** Returns once the plan's card is in the channel. */
+export async function ask(slack: StandInSlack, words: string) {
   const known = slack.messages().length;
   const newCard = () => slack.messages()[known];
   const cardMs = await timed(async () => {
@@ -72,8 +92,18 @@ export async function converse(slack: StandInSlack, words: string): Promise<{ ca
   const card = present(newCard());
   // The thread's first reply shows that the card has been recorded, and can be approved.
   while (slack.replies(card).length === 0) await sleep(5);
+  return { card, cardMs };
+}
+
+/** Asks and approves as two people would, and returns once the card says that the job has ended. */
+export async function converse(slack: StandInSlack, words: string, onCard?: (text: string) => void) {
+  const { card, cardMs } = await ask(slack, words);
   await slack.click('UAPPROVER', card, 'Approve');
-  while (!textOf(present(slack.latest(card))).includes('[Undo]')) await sleep(20);
+  for (let shown = ''; !shown.includes('[Undo]'); await sleep(20)) {
+    const text = textOf(present(slack.latest(card)));
+    if (text !== shown) onCard?.(text);
+    shown = text;
+  }
   return { cardMs };
 }
 

@@ -1,35 +1,29 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { chunk, median, range } from 'es-toolkit';
-import pWaitFor from 'p-wait-for';
+import { range } from 'es-toolkit';
 import pidusage from 'pidusage';
 import { pino } from 'pino';
-import { createTopics, deleteTopics, fillTopics } from '../sandbox/kafka/data.ts';
 import { defaultPolicy } from '../src/config/config.ts';
 import { present } from '../src/domain/errors.ts';
 import { createService } from '../src/engine/service.ts';
 import { createWatch } from '../src/engine/watch.ts';
 import { openStore } from '../src/redis/store.ts';
-import { printTable, printTarget, seconds, timed } from './report.ts';
+import { depopulate, FEW, MANY, PARTITIONS_EACH, populate } from './population.ts';
+import { medianMs, printTable, printTarget, RUNS, seconds } from './report.ts';
 import { countRequests } from './requests.ts';
 import type { Stage } from './stage.ts';
 
 const GROUPS_TOOL = 'org.apache.kafka.tools.consumer.group.ConsumerGroupCommand';
-const PARTITIONS_EACH = 10;
-const [FEW, MANY] = [50, 500];
-const RUNS = 3;
 /** Two rounds, at this size. */
 const IDLE_MS = 160_000;
 
-const topicName = (n: number) => `watched-${n}`;
-
 /** A round of the watch and the evidence for a deletion, on topics of ten partitions that each have a group. */
-export async function watch(stage: Stage): Promise<void> {
-  await populate(stage, range(FEW));
+export async function watch(stage: Stage, seed: number): Promise<void> {
+  await populate(stage, range(FEW), seed);
   const few = await measure(stage, FEW);
-  await populate(stage, range(FEW, MANY));
+  await populate(stage, range(FEW, MANY), seed);
   const many = await measure(stage, MANY);
   const share = await idleShare(stage);
-  await deleteTopics(stage.cluster.bootstrap, range(MANY).map(topicName));
+  await depopulate(stage);
 
   printTable(`Reading every topic and group, median of ${RUNS}`, [
     ['groups', 'partitions', 'round', 'requests', 'evidence', 'requests', 'delete --dry-run', "Apache's tool"],
@@ -54,32 +48,6 @@ export async function watch(stage: Stage): Promise<void> {
     );
   }
   printTarget('percent of a core for a serve that only watches', 100 * share, 'at most', 1);
-}
-
-async function populate({ cluster, kafka }: Stage, numbers: readonly number[]): Promise<void> {
-  const { bootstrap, brokerIds } = cluster;
-  for (const some of chunk(numbers, 50)) {
-    const specs = some.map((n) => ({
-      name: topicName(n),
-      assignment: range(PARTITIONS_EACH).map((partition) => [present(brokerIds[(n + partition) % brokerIds.length])]),
-    }));
-    await createTopics(bootstrap, specs);
-    await fillTopics(
-      bootstrap,
-      specs.map(({ name }) => ({ name, bytes: 100 })),
-    );
-    const offsets = specs.flatMap(({ name }) =>
-      range(PARTITIONS_EACH).map((partition) => ({ group: `reads-${name}`, topic: name, partition, offset: '1' })),
-    );
-    // On a new cluster, the first commit finds its coordinator still loading.
-    await pWaitFor(async () => (await kafka.commit(offsets)).length === 0, { interval: 500, timeout: 60_000 });
-  }
-}
-
-async function medianMs(work: () => Promise<unknown>): Promise<number> {
-  const times: number[] = [];
-  while (times.length < RUNS) times.push(await timed(work));
-  return median(times);
 }
 
 /**
@@ -107,13 +75,13 @@ async function measure({ cluster, kafka, redis, steward }: Stage, topics: number
     store: () => Promise.resolve(store),
     readFile: () => Promise.resolve(''),
   });
-  const plan = () => service.ask('delete watched-*', { actor: 'cli:bench', dryRun: true });
+  const plan = () => service.ask('delete shop-*', { actor: 'cli:bench', dryRun: true });
   const expectEvery = (what: string, text: string) => {
-    const named = new Set(text.match(/watched-\d+/g)).size;
+    const named = new Set(text.match(/shop-\d+/g)).size;
     if (named !== topics) throw new Error(`${what} covered ${named} of ${topics} topics:\n${text.slice(0, 500)}`);
   };
   const dryRun = async () =>
-    expectEvery('The plan', (await steward.run('delete', 'watched-*', '--dry-run', '--json')).stdout);
+    expectEvery('The plan', (await steward.run('delete', 'shop-*', '--dry-run', '--json')).stdout);
   const describe = ['--bootstrap-server', cluster.bootstrap.join(), '--describe', '--all-groups'];
 
   await Promise.all([round(), plan()]);

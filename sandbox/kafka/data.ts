@@ -128,7 +128,7 @@ async function partitionsOf(bootstrap: Bootstrap, names: readonly string[]): Pro
 }
 
 /** Each job gets its own, since kafkajs remembers every topic it has seen and fails on any that has since broken. */
-async function connectProducer(bootstrap: Bootstrap): Promise<Producer> {
+export async function connectProducer(bootstrap: Bootstrap): Promise<Producer> {
   const client = new kafkajs.Kafka({
     clientId: 'sandbox',
     brokers: [...bootstrap],

@@ -1,0 +1,156 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { difference, median, range } from 'es-toolkit';
+import { execa } from 'execa';
+import { textOf } from '../sandbox/slack/server.ts';
+import { present } from '../src/domain/errors.ts';
+import { clip } from '../src/domain/wording.ts';
+import { COMMANDS } from '../src/operations/registry.ts';
+import { openStore } from '../src/redis/store.ts';
+import { generate } from './apache.ts';
+import { depopulate, FEW, MANY, PARTITIONS_EACH, populate, topicName } from './population.ts';
+import { medianMs, p99, printTable, printTarget, sampleUntil, seconds, timed } from './report.ts';
+import { ask, type Stage } from './stage.ts';
+
+const SCALE = 'scale shop-* replicas=2';
+/** Slack takes a message a second, and one command's thread would otherwise delay the next one's card. */
+const BETWEEN_CARDS_MS = 2000;
+const STARTS = 15;
+
+const LOOKS = ['help', 'status', 'history', 'topics', 'describe shop-1', 'brokers', 'lag', 'health'].concat(
+  'advise shop-1',
+  'doctor',
+  'snapshot',
+  'snooze 1',
+);
+const plans = (done: number, cancelled: number) => [
+  SCALE,
+  'rebalance',
+  'drain 6',
+  'elect',
+  'apply proposed.json',
+  'shrink shop-1 partitions=5',
+  'delete shop-* accept=recent-writes',
+  'purge shop-* before=1',
+  'offsets reads-shop-1 shop-1 to=earliest',
+  'create new-shop partitions=12 replicas=3',
+  'config shop-* max.message.bytes=3000000',
+  'abort shop-*',
+  'unthrottle',
+  `undo ${done}`,
+  `retry ${cancelled}`,
+];
+const steering = (job: number) =>
+  ['approve $', 'throttle $ 10MB/s', 'skip $ shop-1', 'pause $', 'resume $', 'cancel $'].map((words) =>
+    words.replace('$', String(job)),
+  );
+
+const nameOf = (words: string) => present(words.split(' ')[0]);
+
+type Answer = { ms: number; text: string };
+type Row = { words: string; terminal: Answer; slack: Answer };
+
+/** Every command until its answer or its plan, on a small cluster and on one of ten times the size. */
+export async function commands(stage: Stage, seed: number): Promise<void> {
+  await populate(stage, range(FEW), seed);
+  const few = await measure(stage, FEW);
+  await populate(stage, range(FEW, MANY), seed);
+  const many = await measure(stage, MANY);
+  await depopulate(stage);
+
+  const sizes = [FEW, MANY].map((topics) => topics * PARTITIONS_EACH);
+  printTable(`Each command once, on ${sizes.join(' and on ')} partitions`, [
+    ['', ...sizes.flatMap((size) => [`terminal, ${size}`, `Slack, ${size}`]), 'the last answer'],
+    ...many.rows.map((large, index) => [
+      nameOf(large.words),
+      ...[present(few.rows[index]), large].flatMap(({ terminal, slack }) => [seconds(terminal.ms), seconds(slack.ms)]),
+      clip(large.slack.text.replaceAll('\n', ' '), 70),
+    ]),
+  ]);
+  printTable('Medians', [
+    ['partitions', 'scale, to its card', "Apache's --generate", 'node -e 0', 'steward help', 'steward topics'],
+    ...[few, many].map(({ cardMs, generateMs, nodeMs, helpMs, topicsMs }, index) => [
+      present(sizes[index]),
+      ...[cardMs, generateMs, nodeMs, helpMs, topicsMs].map((ms) => `${ms.toFixed(0)} ms`),
+    ]),
+  ]);
+  const timedNames = many.rows.map(({ words }) => nameOf(words));
+  printTarget(
+    'commands left out',
+    difference(
+      COMMANDS.map(({ name }) => name),
+      timedNames,
+    ).length,
+    'at most',
+    0,
+  );
+  printTarget("a card, times as fast as Apache's --generate", many.generateMs / many.cardMs, 'at least', 5);
+  printTarget(`ms for an acknowledgement meanwhile, p99 of ${many.acks.length}`, p99(many.acks), 'at most', 300);
+  printTarget('help, times node -e 0', few.helpMs / few.nodeMs, 'at most', 3);
+  printTarget('topics, times node -e 0', few.topicsMs / few.nodeMs, 'at most', 6);
+}
+
+async function measure(stage: Stage, topics: number) {
+  const { steward, slack } = stage;
+  const starts = {
+    nodeMs: await medianMs(() => execa(process.execPath, ['-e', '0'], { env: {}, extendEnv: false }), STARTS),
+    helpMs: await medianMs(() => stage.steer('help'), STARTS),
+    topicsMs: await medianMs(() => stage.steer('topics'), STARTS),
+    generateMs: await medianMs(() => generate(stage, range(topics).map(topicName))),
+  };
+  const [serve, store] = await Promise.all([steward.serve(), openStore({ url: stage.redis.url, prefix: 'steward' })]);
+  const newest = async () => present((await store.unfinished()).at(-1)).id;
+  async function withdrawPlans() {
+    for (const { id } of await store.unfinished()) await stage.steer('cancel', String(id));
+    await sleep(BETWEEN_CARDS_MS);
+  }
+
+  const rows: Row[] = [];
+  // Gives undo a job: the one before the two that are steered.
+  await stage.steer('config', 'shop-*', `max.message.bytes=${2e6 + topics}`, '--yes');
+  const jobs: number[] = [];
+  for (const _ of ['terminal', 'Slack']) {
+    await ask(slack, `${SCALE} at=2h`);
+    jobs.push(await newest());
+  }
+  const [first, second] = [present(jobs[0]), present(jobs[1])];
+  for (const [index, words] of steering(first).entries()) {
+    const terminal = await inTerminal(stage, `${words} --yes`);
+    rows.push({ words, terminal, slack: await inSlack(stage, present(steering(second)[index]), 'UAPPROVER') });
+  }
+  for (const words of LOOKS)
+    rows.push({ words, terminal: await inTerminal(stage, words), slack: await inSlack(stage, words) });
+  for (const words of plans(first - 1, first)) {
+    rows.push({ words, terminal: await inTerminal(stage, `${words} --dry-run`), slack: await inSlack(stage, words) });
+    await withdrawPlans();
+  }
+
+  const cards: number[] = [];
+  const acks: number[] = [];
+  const help = async () => (await slack.command('UBYSTANDER', '/kafka help')).ackMs;
+  for (const _ of range(5)) {
+    cards.push((await ask(slack, SCALE)).cardMs);
+    await withdrawPlans();
+    acks.push(...(await sampleUntil(ask(slack, 'rebalance'), help)));
+    await withdrawPlans();
+  }
+  store.close();
+  await serve.end('SIGTERM');
+  return { rows, acks, cardMs: median(cards), ...starts };
+}
+
+async function inTerminal({ steward }: Stage, words: string): Promise<Answer> {
+  const { durationMs, stdout, stderr, exitCode } = await steward.run(...words.split(' '));
+  if (exitCode !== 0 && exitCode !== 1) console.log(`steward ${words}: ${stderr}`);
+  return { ms: durationMs, text: stdout };
+}
+
+/** Until a card in the channel, or a private answer. */
+async function inSlack({ slack }: Stage, words: string, user: 'UREQUESTER' | 'UAPPROVER' = 'UREQUESTER') {
+  const [cards, answers] = [slack.messages().length, slack.ephemerals(user).length];
+  const answer = () => slack.messages()[cards] ?? slack.ephemerals(user)[answers];
+  const ms = await timed(async () => {
+    await slack.command(user, `/kafka ${words}`);
+    while (!answer()) await sleep(5);
+  });
+  return { ms, text: textOf(present(answer())) };
+}

@@ -1,0 +1,50 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { median } from 'es-toolkit';
+import parseDuration from 'parse-duration';
+import { present } from '../src/domain/errors.ts';
+import { startProbe } from './probe.ts';
+import { p99, printTable, printTarget, sampleUntil, seconds } from './report.ts';
+import { businessTopics, converse, type Stage } from './stage.ts';
+
+const QUIET_MS = 10_000;
+/** Nearer the end than this, the card's own few seconds between updates are more than the margin. */
+const JUDGED_FROM_MS = 20_000;
+
+/** A move that its throttle holds to a couple of minutes: how true the card is, and what others feel meanwhile. */
+export async function throttled(stage: Stage, seed: number): Promise<void> {
+  const { slack, steward } = stage;
+  const serve = await steward.serve();
+  const cards: { at: number; leftMs: number }[] = [];
+  function onCard(text: string): void {
+    const [, left] = /about (.+?) left/.exec(text) ?? [];
+    if (left) cards.push({ at: performance.now(), leftMs: present(parseDuration(left) ?? undefined) });
+  }
+
+  let [end, quietMs, busyMs, acks] = [NaN, NaN, NaN, [NaN]];
+  await stage.trial(businessTopics(seed, 600e6, 6), async () => {
+    const quiet = await startProbe(stage, 'biz-1');
+    await sleep(QUIET_MS);
+    quietMs = await quiet.stop();
+    return async () => {
+      const probe = await startProbe(stage, 'biz-1');
+      const job = converse(slack, `scale biz-* replicas=3 throttle=2MB/s ${process.env.PACING ?? ''}`, onCard);
+      acks = await sampleUntil(job, async () => (await slack.command('UBYSTANDER', '/kafka help')).ackMs, 250);
+      end = performance.now();
+      busyMs = await probe.stop();
+    };
+  });
+  await serve.end('SIGTERM');
+
+  const judged = cards
+    .map(({ at, leftMs }) => ({ leftMs, trueMs: end - at, error: (100 * (leftMs - (end - at))) / (end - at) }))
+    .filter(({ trueMs }) => trueMs >= JUDGED_FROM_MS);
+  printTable('Replicas 2 to 3 at 2MB/s: 20 topics, 600 MB', [
+    ['truly left', 'the card said', 'error'],
+    ...judged.map(({ trueMs, leftMs, error }) => [seconds(trueMs), seconds(leftMs), `${error.toFixed(0)}%`]),
+  ]);
+  const errors = judged.map(({ error }) => Math.abs(error));
+  console.log(`The median error is ${median(errors).toFixed(0)}%.`);
+  console.log(`A producer's p99 is ${quietMs.toFixed(0)} ms before, and ${busyMs.toFixed(0)} ms meanwhile.`);
+  printTarget('percent error in the time left, at worst', errors.length > 0 ? Math.max(...errors) : NaN, 'at most', 20);
+  printTarget(`ms for an acknowledgement, p99 of ${acks.length}`, p99(acks), 'at most', 300);
+}
