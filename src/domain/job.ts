@@ -64,8 +64,8 @@ const Batch = z.object({
   gateSince: z.number().optional(),
 });
 
-/** A rate of copying that is measured over less than this is mostly the start of a move. */
-export const RATE_SPAN_MS = 20_000;
+/** Kafka throttles in bursts of about ten seconds, so a rate of copying means little over much less than this. */
+export const RATE_SPAN_MS = 60_000;
 
 /** The reconciler's memory of a job. It names only the tasks in hand, so its size does not grow with the plan. */
 const Work = z.object({
@@ -79,10 +79,10 @@ const Work = z.object({
   /** Tasks that were stopped during the grace period. */
   spared: z.array(z.int()).optional(),
   restUntil: z.number().optional(),
-  /** Of the finished tasks: what they copied, and what was planned for them. */
+  /** Of the finished tasks: what they copied, and their part of `totals.effort`. */
   copiedBytes: z.number(),
   plannedBytes: z.number(),
-  samples: z.array(z.object({ at: z.number(), copiedBytes: z.number() })),
+  samples: z.array(z.object({ at: z.number(), copiedBytes: z.number(), effort: z.number().optional() })),
   paces: z.record(z.string(), Pace),
   downSince: z.record(z.string(), z.number()),
   /** How many partitions of each topic were unhealthy already, which holds nothing up. */
@@ -149,6 +149,8 @@ export const Job = z.object({
     /** The brokers that are to get a replica. */
     receivers: z.array(z.int()),
     copyBytes: z.number(),
+    /** The bytes that take time: of each task, those that pass through its busiest broker. */
+    effort: z.number().optional(),
     /** The plan's estimate, without pauses. */
     copyMs: z.number(),
   }),

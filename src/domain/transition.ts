@@ -61,7 +61,7 @@ export function transition(job: Job, event: JobEvent): Job {
       return { ...job, skips: [...job.skips, event.name] };
     case 'throttled':
       need(isOpen(job));
-      return { ...job, throttle: event.rate };
+      return { ...job, throttle: event.rate, work: { ...job.work, samples: [] } };
     case 'answered':
       need(steerable);
       if (!job.alerts.some(({ key }) => key === event.key)) throw new Refusal('That alert has cleared.');

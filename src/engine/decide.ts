@@ -1,9 +1,9 @@
 import { uniq } from 'es-toolkit';
 import { jobAlerts, type Troubles } from '../alerts/job.ts';
-import { updatePaces } from '../alerts/pace.ts';
 import { alertEvents } from '../alerts/stuck.ts';
+import { present } from '../domain/errors.ts';
 import { measure } from '../domain/flight.ts';
-import { copiedBytes, FORMAT, flightsOf, type Job, RATE_SPAN_MS, type Work, withWork } from '../domain/job.ts';
+import { FORMAT, flightsOf, type Job, withWork } from '../domain/job.ts';
 import { nextStart } from '../domain/pacing.ts';
 import type { Seen } from '../domain/seen.ts';
 import { type Abandoned, placeOf } from '../domain/throttle.ts';
@@ -18,14 +18,13 @@ import { type InHand, isPastUntil, isSpent } from './hand.ts';
 import type { Health } from './health.ts';
 import { planThrottles, type ThrottlePlan } from './ledger.ts';
 import type { Books, Shelved } from './ports.ts';
+import { withProgress } from './progress.ts';
 import { type Rivals, rivalsOf } from './rivals.ts';
 import { shelve } from './shelf.ts';
 import type { Sight } from './sight.ts';
 import { wantedThrottles } from './throttle-wants.ts';
 import { giveWay } from './urgency.ts';
 import { whatItWaitsFor } from './waiting.ts';
-
-const SAMPLE_MS = 2000;
 
 export type Decision = {
   changes: Change[];
@@ -68,7 +67,8 @@ export function decide(inHand: readonly Hand[], books: Books, sight: Sight, now:
     if (inHand[index]?.fault) return { job, events };
     return blaming(job, () => {
       const tampered = uniq(throttles.tampered.filter((entry) => entry.job === job.id).map(placeOf)).sort();
-      const change = withAlerts({ job, events }, sight.seen, { tampered, outOfSync }, now);
+      const noted = withProgress({ job, tasks: present(inHand[index]).tasks }, sight.seen, tampered.length > 0, now);
+      const change = withAlerts({ job: noted, events }, sight.seen, { tampered, outOfSync }, now);
       return isSpent(job, now) ? conclude(change, { ledger: throttles.ledger, abandoned }, jobs(), sight, now) : change;
     });
   });
@@ -104,27 +104,8 @@ function start({ job, events }: Change, { sick: knownSick, dead }: Health, now: 
 }
 
 function withAlerts({ job, events }: Change, seen: Seen, troubles: Troubles, now: number): Change {
-  const noted = withProgress(job, seen, troubles.tampered.length > 0, now);
   // A fault may show only while the job runs, so its alert lasts as long as the pause.
   const lasting = job.state === 'paused' ? faultAlerts(job) : [];
-  const alerts = isSpent(job, now) ? [] : [...jobAlerts(noted, seen, troubles, now), ...lasting];
-  return apply({ job: noted, events }, ...alertEvents(job.alerts, alerts, now));
-}
-
-function withProgress(job: Job, seen: Seen, tampered: boolean, now: number): Job {
-  const { work } = job;
-  // Time spent waiting says nothing about the rate of copying.
-  const idle = work.waiting || job.state !== 'running';
-  return withWork(job, {
-    samples: idle ? [] : withSample(work.samples, { at: now, copiedBytes: copiedBytes(job) }),
-    paces: updatePaces(work.paces, flightsOf(job), seen, now),
-    tamperedAt: tampered ? now : work.tamperedAt,
-  });
-}
-
-/** The newest, and two older ones that take turns, so that the rate is judged over one to two spans. */
-function withSample(samples: Work['samples'], sample: Work['samples'][number]): Work['samples'] {
-  const [oldest = sample, middle = oldest, newest] = samples;
-  if (newest && sample.at - newest.at < SAMPLE_MS) return samples;
-  return sample.at - middle.at < RATE_SPAN_MS ? [oldest, middle, sample] : [middle, sample, sample];
+  const alerts = isSpent(job, now) ? [] : [...jobAlerts(job, seen, troubles, now), ...lasting];
+  return apply({ job, events }, ...alertEvents(job.alerts, alerts, now));
 }

@@ -3,7 +3,7 @@ import { blockedSubjects } from '../domain/findings.ts';
 import { FORMAT, type Job, NO_WORK } from '../domain/job.ts';
 import { type Actor, type Policy } from '../domain/policy.ts';
 import { type Planned } from '../operations/planning/planning.ts';
-import { estimate } from '../steps/estimate.ts';
+import { effortOf, estimate } from '../steps/estimate.ts';
 import {
   confirmationOf,
   copiesOf,
@@ -42,6 +42,7 @@ export function draftOf({ clusterId, plan, reason }: Planned, policy: Policy, re
       copies: sumBy(tasks, copiesOf),
       receivers: receiversOf(tasks),
       copyBytes: migration?.forward ? migration.bytes : sumBy(tasks, copyBytesOf),
+      effort: migration?.forward ? migration.bytes : sumBy(tasks, effortOf),
       copyMs: migration
         ? (migration.bytes * 1000) / (pacing.throttle ?? Infinity)
         : estimate({ ...plan, pacing: { ...pacing, pauseMs: 0 } }, now).workMs,

@@ -1,7 +1,8 @@
 import type { JobEvent } from '../domain/events.ts';
 import { finishedTasks, type Job, withWork } from '../domain/job.ts';
 import { apply, type Change } from '../domain/transition.ts';
-import { copyBytesOf, type Task } from '../steps/plan.ts';
+import { effortOf } from '../steps/estimate.ts';
+import type { Task } from '../steps/plan.ts';
 import type { Advanced } from './run.ts';
 
 const FAILURES_THAT_PAUSE = 3;
@@ -25,7 +26,7 @@ export function recordRun(change: Change, { run, ending }: Advanced, planned: Ta
   const closed = update({
     batch,
     copiedBytes: work.copiedBytes + run.copiedBytes,
-    plannedBytes: work.plannedBytes + copyBytesOf(planned),
+    plannedBytes: work.plannedBytes + effortOf(planned),
   });
   // A task that was only waiting its turn is no different from those that were never reached.
   if (as === 'cancelled' && stepsStarted === 0 && !run.sent) return closed;

@@ -31,6 +31,8 @@ export function estimate({ tasks, pacing }: Plan, now: number): Estimate {
   return { workMs, startsAt, endsAt };
 }
 
+export const effortOf = (task: Task): number => busiestBytes([task]);
+
 type Totals = Map<BrokerId | undefined, number>;
 
 /** The throttle applies to each broker and direction, so the busiest of those sets the pace. */

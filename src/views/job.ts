@@ -1,14 +1,4 @@
-import { sumBy } from 'es-toolkit';
-import {
-  copiedBytes,
-  countAside,
-  finishedTasks,
-  hasEnded,
-  isInGrace,
-  type Job,
-  RATE_SPAN_MS,
-  runsOf,
-} from '../domain/job.ts';
+import { copiedBytes, countAside, finishedTasks, hasEnded, isInGrace, type Job } from '../domain/job.ts';
 import { showTime } from '../domain/time.ts';
 import { bar, line, type Part, type View } from '../domain/view.ts';
 import { bytes, count, duration, list, percent, rate } from '../domain/wording.ts';
@@ -16,6 +6,7 @@ import { dotted, heading, jobData, people } from './common.ts';
 import { controls, followUps } from './job-actions.ts';
 import { reportOf, stageLine } from './migration.ts';
 import { haltedBy, outcome, troubles } from './outcome.ts';
+import { outlook } from './outlook.ts';
 
 const GAUGE_WIDTH = 24;
 
@@ -65,29 +56,17 @@ const gauge = (job: Job) => line({ code: bar(shareDone(job), GAUGE_WIDTH) }, ` $
 
 const alertLines = ({ alerts }: Job) => alerts.map(({ message }) => line({ strong: 'Alert' }, ` ${message}`));
 
-const bytesLeft = (job: Job) =>
-  Math.max(0, job.totals.copyBytes - job.work.plannedBytes - sumBy(runsOf(job), (run) => run.copiedBytes));
-
 const shareDone = (job: Job) =>
   job.totals.copyBytes > 0 ? copiedBytes(job) / job.totals.copyBytes : finishedTasks(job) / job.totals.tasks;
 
 function figures(job: Job): string {
-  const { totals, work, pacing, throttle } = job;
-  if (totals.copyBytes === 0) return percent(shareDone(job));
-  const [first, last] = [work.samples[0], work.samples.at(-1)];
-  const spanMs = first && last ? last.at - first.at : 0;
-  const perSecond = first && last && spanMs > 0 ? ((last.copiedBytes - first.copiedBytes) * 1000) / spanMs : 0;
-  const planned =
-    throttle === null || pacing.throttle === null
-      ? 0
-      : (totals.copyBytes * 1000 * throttle) / totals.copyMs / pacing.throttle;
-  const expected = spanMs < RATE_SPAN_MS ? planned : perSecond;
-  const rests = Math.ceil((totals.tasks - (work.batch?.end ?? work.next)) / pacing.batch) * pacing.pauseMs;
+  if (job.totals.copyBytes === 0) return percent(shareDone(job));
+  const { perSecond, leftMs } = outlook(job);
   return dotted(
     percent(Math.floor(shareDone(job) * 100) / 100),
-    `${bytes(copiedBytes(job))} of ${bytes(totals.copyBytes)}`,
+    `${bytes(copiedBytes(job))} of ${bytes(job.totals.copyBytes)}`,
     perSecond > 0 && rate(perSecond),
-    first !== undefined && expected > 0 && `about ${duration((bytesLeft(job) * 1000) / expected + rests)} left`,
+    leftMs !== undefined && `about ${duration(leftMs)} left`,
   );
 }
 

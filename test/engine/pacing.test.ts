@@ -1,6 +1,6 @@
 import { range } from 'es-toolkit';
 import { describe, expect, it } from 'vitest';
-import { APPROVER, createWorld, GB, HOUR, MB, MINUTE, ring, SECOND } from './world.ts';
+import { APPROVER, createWorld, GB, HOUR, MB, MINUTE, ring, SECOND, topic } from './world.ts';
 
 const topics = (count, bytes = 300 * MB, prefix = 't') =>
   range(count).map((n) => ({ name: `${prefix}${n}`, assignment: ring(3, 2), bytes }));
@@ -116,8 +116,14 @@ describe('the clock', () => {
     expect(new Date((await world.finish()).endedAt).toISOString()).toMatch(/^2030-01-08T11:01/);
   });
 
-  it('is not far out in the time left', async () => {
-    const world = await createWorld({ topics: topics(3, 18 * GB) });
+  it.each([
+    ['alike', topics(3, 18 * GB)],
+    [
+      'first spread over the brokers, and then on one',
+      [topic('t-1', ring(6, 2), 30 * GB), topic('t-2', [[1, 2]], 31 * GB)],
+    ],
+  ])('is not far out in the time left, with topics that are %s', async (_, topics) => {
+    const world = await createWorld({ topics });
     await world.start('scale t* replicas=3');
     await world.runFor(MINUTE);
     const [, minutes, seconds = 0] = /about (\d+)m(?: (\d+)s)? left/.exec(await world.card());
