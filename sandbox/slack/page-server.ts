@@ -23,7 +23,7 @@ export type Action = z.infer<typeof action>;
 
 export interface PageState extends Snapshot {
   readonly appConnected: boolean;
-  readonly hint?: string;
+  readonly hints?: readonly string[];
 }
 
 const pagePath = (name: string) => fileURLToPath(new URL(`page/${name}`, import.meta.url));
@@ -40,7 +40,12 @@ const bundle = once(async () => {
   return outputFiles;
 });
 
-export function pageServer(workspace: Workspace, sockets: SocketMode, people: People, hint?: string): Router {
+export function pageServer(
+  workspace: Workspace,
+  sockets: SocketMode,
+  people: People,
+  hints?: readonly string[],
+): Router {
   async function perform(act: Action): Promise<unknown> {
     switch (act.type) {
       case 'send':
@@ -77,7 +82,7 @@ export function pageServer(workspace: Workspace, sockets: SocketMode, people: Pe
     })
     .get('/state', (_request, response) => {
       const push = throttle(() => {
-        const state: PageState = { ...workspace.snapshot(), appConnected: sockets.connections > 0, hint };
+        const state: PageState = { ...workspace.snapshot(), appConnected: sockets.connections > 0, hints };
         response.write(`data: ${JSON.stringify(state)}\n\n`);
       }, 50);
       response.type('text/event-stream').on('close', () => {

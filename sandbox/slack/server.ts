@@ -24,8 +24,8 @@ export { linksOf, pingsOf, textOf } from './reading.ts';
 interface Options {
   /** Default: a free one. */
   readonly port?: number;
-  /** A command to try, which the page offers beside the composer. */
-  readonly hint?: string;
+  /** Commands to try, which the page offers beside the composer. */
+  readonly hints?: readonly string[];
   readonly rateLimits?: boolean;
   readonly postsPerSecond?: number;
   readonly scopes?: readonly string[];
@@ -41,7 +41,7 @@ export type StandInSlack = Awaited<ReturnType<typeof startSlack>>;
 /** A strict stand-in for Slack, on loopback: the Web API, Socket Mode, and a page for people. */
 export async function startSlack({
   port = 0,
-  hint,
+  hints,
   rateLimits = true,
   postsPerSecond = 1,
   scopes = ['commands', 'chat:write', 'files:write', 'channels:read', 'groups:read', 'usergroups:read'],
@@ -79,7 +79,7 @@ export async function startSlack({
     webApi(methods, scopes, gateway, rateLimits ? createRateLimiter(postsPerSecond, now) : undefined),
     responseUrls.router,
     uploads.router,
-    pageServer(workspace, sockets, people, hint),
+    pageServer(workspace, sockets, people, hints),
   );
 
   return {

@@ -43,7 +43,7 @@ async function startBot({ SLACK_API_URL: slackApiUrl, SLACK_BOT_TOKEN: token, SL
 }
 
 test('two people hold a whole conversation on the page', async () => {
-  const slack = await startSlack({ hint });
+  const slack = await startSlack({ hints: [hint] });
   onTestFinished(() => slack.close());
   const browser = await chromium.launch({ executablePath: chromiumPath() });
   onTestFinished(() => browser.close());
@@ -52,7 +52,7 @@ test('two people hold a whole conversation on the page', async () => {
   const thread = page.getByRole('complementary', { name: 'Thread' });
   await page.goto(slack.pageUrl);
 
-  await button(`Try ${hint}`).click();
+  await button('delete').click();
   await page.keyboard.press('Enter');
   await page.getByRole('alert').getByText('did not acknowledge').waitFor();
   await startBot(slack.env);

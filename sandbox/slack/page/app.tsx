@@ -10,7 +10,7 @@ import { type Place, Sidebar } from './sidebar.tsx';
 import { TopBar } from './top-bar.tsx';
 
 export function App() {
-  const { messages, modals, homes, appConnected, hint } = usePageState();
+  const { messages, modals, homes, appConnected, hints } = usePageState();
   const [user, setUser] = useState<UserId>('UREQUESTER');
   const [channel, setChannel] = useState<Place>('CKAFKA');
   const [threadTs, setThreadTs] = useState<string>();
@@ -42,7 +42,7 @@ export function App() {
         {channel === 'home' ? (
           <HomePane home={homes[user]} />
         ) : (
-          <ChannelPane key={channel} channel={channel} messages={here} hint={hint} onOpenThread={setThreadTs} />
+          <ChannelPane key={channel} channel={channel} messages={here} hints={hints} onOpenThread={setThreadTs} />
         )}
         {root && <ThreadPane key={root.ts} root={root} messages={here} onClose={() => setThreadTs(undefined)} />}
       </div>

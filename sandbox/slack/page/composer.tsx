@@ -3,7 +3,13 @@ import { type ChannelId, channels } from '../directory.ts';
 import { Icon } from './icon.tsx';
 import { useSession } from './session.ts';
 
-export function Composer({ channel, threadTs, hint }: { channel: ChannelId; threadTs?: string; hint?: string }) {
+interface Props {
+  channel: ChannelId;
+  threadTs?: string;
+  hints?: readonly string[];
+}
+
+export function Composer({ channel, threadTs, hints }: Props) {
   const { user, act } = useSession();
   const [draft, setDraft] = useState('');
   const box = useRef<HTMLTextAreaElement>(null);
@@ -41,11 +47,12 @@ export function Composer({ channel, threadTs, hint }: { channel: ChannelId; thre
         onKeyDown={sendOnEnter}
       />
       <div className="tools">
-        {hint && (
-          <button type="button" className="hint" onClick={() => offer(hint)}>
-            Try <code>{hint}</code>
+        {hints && <span className="topic">Try</span>}
+        {hints?.map((hint) => (
+          <button key={hint} type="button" className="hint" title={hint} onClick={() => offer(hint)}>
+            <code>{hint.split(' ')[1]}</code>
           </button>
-        )}
+        ))}
         <button
           type="button"
           className="icon-button send"

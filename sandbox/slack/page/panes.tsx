@@ -10,11 +10,11 @@ const shared = (messages: Message[]) => messages.filter(({ visibleTo }) => !visi
 interface ChannelProps {
   channel: ChannelId;
   messages: Message[];
-  hint?: string;
+  hints?: readonly string[];
   onOpenThread: (ts: string) => void;
 }
 
-export function ChannelPane({ channel, messages, hint, onOpenThread }: ChannelProps) {
+export function ChannelPane({ channel, messages, hints, onOpenThread }: ChannelProps) {
   const { name, topic, hasBot } = channels[channel];
   const shown = messages.filter(({ thread_ts, reply_broadcast }) => !thread_ts || reply_broadcast);
   return (
@@ -44,7 +44,7 @@ export function ChannelPane({ channel, messages, hint, onOpenThread }: ChannelPr
           ))}
         </div>
       </div>
-      <Composer channel={channel} hint={hasBot ? hint : undefined} />
+      <Composer channel={channel} hints={hasBot ? hints : undefined} />
     </main>
   );
 }
