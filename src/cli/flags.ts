@@ -6,22 +6,15 @@ import { joinArguments } from '../operations/grammar/words.ts';
 
 const FLAGS = {
   yes: { type: 'boolean', short: 'y', help: 'approve without a prompt' },
-  confirm: {
-    type: 'string',
-    form: 'TEXT',
-    help: 'approve if the plan is for this, as one that deletes data must be: topic:partitions, or cluster:topics:partitions',
-  },
+  confirm: { type: 'string', form: 'TEXT', help: 'approve a plan that deletes data, with the text that it asks for' },
   'dry-run': { type: 'boolean', help: 'plan only' },
-  out: {
-    type: 'string',
-    form: 'FILE',
-    help: 'write the partitions that change, or the snapshot, as kafka-reassign-partitions JSON',
-  },
-  from: { type: 'string', form: 'FILE', help: 'plan against a cluster file, with no Kafka at all; implies --dry-run' },
+  out: { type: 'string', form: 'FILE', help: 'write the plan or the snapshot as kafka-reassign-partitions JSON' },
+  from: { type: 'string', form: 'FILE', help: 'plan against a cluster file, with no Kafka; implies --dry-run' },
   json: { type: 'boolean', help: 'one JSON document on stdout' },
   'bootstrap-server': { type: 'string', form: 'HOST:PORT', help: "as in Kafka's own tools" },
   'command-config': { type: 'string', form: 'FILE', help: "a client.properties, as in Kafka's own tools" },
   config: { type: 'string', form: 'FILE', help: 'default steward.yaml, if present' },
+  version: { type: 'boolean', help: "print Steward's version" },
   help: { type: 'boolean', short: 'h', help: 'the same as the help command' },
 } as const;
 
@@ -44,6 +37,7 @@ export function readArguments(args: string[]): { flags: Flags; words: string } {
   }
   try {
     const { values: flags, positionals } = parseArgs({ args, options: FLAGS, allowPositionals: true });
+    if (flags.version) return { flags, words: 'version' };
     const words = joinArguments(flags.help ? ['help', ...positionals.slice(0, 1)] : positionals);
     return { flags, words };
   } catch (error) {

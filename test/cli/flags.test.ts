@@ -9,6 +9,7 @@ test.each([
   [['scale', '--', '-odd'], {}, 'scale -odd'],
   [['scale', 'a', '--help'], { help: true }, 'help scale'],
   [['serve', '-h'], { help: true }, 'help serve'],
+  [['delete', 'a', '--version'], { version: true }, 'version'],
 ])('%j', (args, flags, words) => {
   expect(readArguments(args)).toEqual({ flags, words });
 });
