@@ -25,7 +25,11 @@ export async function askToApprove(flags: Flags, plan: Plan, { cluster, confirm:
   const output = process.stderr;
   if (mustType === undefined)
     return (await confirm({ message: 'Run this plan?', initialValue: false, output })) === true;
-  const typed = await text({ message: `This cannot be undone. Type ${mustType} to run it.`, output });
+  const typed = await text({
+    message: `This cannot be undone. Type ${mustType} to run it.`,
+    validate: (entry) => (!entry || tidy(entry) === mustType ? undefined : `That is not ${mustType}. Esc cancels.`),
+    output,
+  });
   return typeof typed === 'string' && tidy(typed) === mustType;
 }
 

@@ -55,7 +55,9 @@ async function runPlan(
   flags: Flags,
 ): Promise<number> {
   const { service } = terminal;
-  const whole = { ...view, parts: [...view.parts, ...(plan ? topicTable(plan) : [])], actions: [], footer: undefined };
+  // A table of evidence already shows each topic's change.
+  const topics = plan ? topicTable(plan.table ? { ...plan, tasks: [] } : plan) : [];
+  const whole = { ...view, parts: [...view.parts, ...topics], actions: [], footer: undefined };
   const save = () => (flags.out === undefined || !plan ? undefined : writeDocument(flags.out, reassignments(plan)));
   if (!job || !plan) {
     await save();

@@ -34,7 +34,7 @@ export function eventLines(job: Job, event: JobEvent): Part[] {
     case 'skipped':
       return [line(who, ` asked to skip ${event.name}.`)];
     case 'throttled':
-      return [line(who, throttling(event))];
+      return [line(who, throttling(job, event))];
     case 'answered':
       return [line(who, answering(event))];
     case 'finished':
@@ -55,8 +55,10 @@ function pausing({ migration }: Job, { reason }: EventOf<'paused'>): string {
   return ` paused the job. ${migration ? 'Nothing is forwarded meanwhile' : 'Its current wave will finish'}.`;
 }
 
-const throttling = (event: EventOf<'throttled'>) =>
-  event.rate === null ? ' turned the throttle off.' : ` set the throttle to ${rate(event.rate)} per broker.`;
+function throttling({ migration }: Job, event: EventOf<'throttled'>): string {
+  if (event.rate === null) return ' turned the throttle off.';
+  return ` set the throttle to ${rate(event.rate)} ${migration ? 'for the whole copy' : 'per broker'}.`;
+}
 
 function answering({ key }: EventOf<'answered'>): string {
   if (key.startsWith('late-')) return ' accepted the late writes.';
@@ -73,6 +75,6 @@ function milestone(
   const unread = lagAfter ? '' : ' Lag could not be read.';
   const lag = lags.length > 0 ? ` Lag in records: ${list(lags, 5)}.` : unread;
   // The summary says the rest.
-  if (done === totals.tasks && lag === '') return [];
+  if (done === totals.tasks) return lag === '' ? [] : [line(lag.trim())];
   return [line(`${canary ? 'Canary' : `Batch ${batch}`} over: ${done} of ${count(totals.tasks, 'topic')} done.${lag}`)];
 }

@@ -29,10 +29,11 @@ export function historyView(search: Search, entries: readonly Entry[]): View {
       line(`${showTime(changes.at(-1)?.at ?? job.askedAt, job.pacing.zone)} · ${list(topics)}`),
     ];
   });
+  const named = search.patterns.join(' ');
   const filters = understood(search);
   const nothing = line(filters.length > 0 ? 'No change matches.' : 'Steward has changed no such topic.');
   return {
-    title: `History of ${clip(search.patterns.join(' '), 100)}`,
+    title: named === '*' ? 'History' : `History of ${clip(named, 100)}`,
     parts: [...filters, ...(parts.length > 0 ? parts : [nothing])],
     footer:
       entries.length > JOBS_SHOWN

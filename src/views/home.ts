@@ -62,7 +62,7 @@ function waiting(job: Job, now: number): View {
     count(totals.tasks, 'topic'),
     totals.copies > 0 && `copies ${bytes(totals.copyBytes)}`,
     totals.blocked > 0 && `${totals.blocked} blocked`,
-    job.final === true && 'cannot be undone',
+    (job.final === true || job.confirm !== undefined) && 'cannot be undone',
     `expires in ${duration(job.expiresAt - now)}`,
   );
   return {

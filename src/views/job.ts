@@ -66,7 +66,7 @@ function figures(job: Job): string {
     percent(Math.floor(shareDone(job) * 100) / 100),
     `${bytes(copiedBytes(job))} of ${bytes(job.totals.copyBytes)}`,
     perSecond > 0 && rate(perSecond),
-    leftMs !== undefined && `about ${duration(leftMs)} left`,
+    leftMs !== undefined && leftMs > 0 && `about ${duration(leftMs)} left`,
   );
 }
 

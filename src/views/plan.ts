@@ -3,7 +3,7 @@ import { blockedSubjects } from '../domain/findings.ts';
 import type { Job } from '../domain/job.ts';
 import { ALL, type Pacing } from '../domain/pacing.ts';
 import { showTime } from '../domain/time.ts';
-import { type Action, line, type View } from '../domain/view.ts';
+import { type Action, line, type Part, type View } from '../domain/view.ts';
 import { agree, count, duration, list, rate } from '../domain/wording.ts';
 import { type Estimate, estimate } from '../steps/estimate.ts';
 import { copyBytesOf, describeTask, type Plan, verbOf, whyIrreversible } from '../steps/plan.ts';
@@ -48,8 +48,8 @@ export function planCard(plan: Plan, cluster: string, job: Job | undefined, now:
       ...(job ? [people(job)] : []),
       line({ strong: counts(plan) }),
       ...(tasks.length > 0 ? doing : []),
-      ...plan.notes.map((note) => line(note)),
       ...findingLines(plan.findings, 2),
+      ...(isAllBlocked(plan) && !plan.vacates ? [] : plan.notes.map(noteLine)),
       ...(tasks.length > 0 ? brokerTable(plan.brokers) : []),
       ...evidenceTable(plan, mostRows),
     ],
@@ -59,6 +59,17 @@ export function planCard(plan: Plan, cluster: string, job: Job | undefined, now:
     data: { toJSON: () => ({ ...(job ? jobData(job) : { cluster, title: plan.title }), ...planData(plan, timing) }) },
   };
 }
+
+/** Then the notes would tell of what will not happen. A drain's tell how its brokers stand, which still holds. */
+const isAllBlocked = ({ tasks, findings }: Plan) => tasks.length === 0 && blockedSubjects(findings).size > 0;
+
+/** A note that starts with a label, as in "Keys: …", has it in bold. */
+function noteLine(note: string): Part {
+  const label = /^[A-Z][a-z]+:(?= )/.exec(note)?.[0];
+  return label === undefined ? line(note) : line({ strong: label }, note.slice(label.length));
+}
+
+export const hasMoreEvidence = ({ table = [] }: Plan): boolean => table.length - 1 > MOST_ROWS;
 
 function counts({ tasks, unchanged, findings }: Plan): string {
   const blocked = blockedSubjects(findings).size;

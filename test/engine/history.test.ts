@@ -43,7 +43,7 @@ it('filters by time, person and cluster', async () => {
     expect([words, await jobsOf(world, `history ${words}`)]).toEqual([words, jobs]);
   }
   expect((await world.ask('history cluster=prod since=2030-01-08 until=2030-01-09 by=U0ONE')).text).toBe(
-    'History of *\nChanges on prod · since Tue 2030-01-08 00:00:00 GMT+9 · until Wed 2030-01-09 00:00:00 GMT+9 · asked or approved by @U0ONE\nNo change matches.',
+    'History\nChanges on prod · since Tue 2030-01-08 00:00:00 GMT+9 · until Wed 2030-01-09 00:00:00 GMT+9 · asked or approved by @U0ONE\nNo change matches.',
   );
 });
 

@@ -32,6 +32,11 @@ async function cutOver() {
 const copiesIn = (world) => range(2).flatMap((partition) => world.logOf('orders-v2', partition).filter(Boolean)).length;
 const logIn = ({ cluster }, name, partition) => cluster.topics.get(name).partitions[partition].log;
 
+it('says that its throttle is for the whole copy', async () => {
+  const world = await soaking();
+  expect((await world.ask('throttle 1 1MB/s')).text).toContain('1 MB/s for the whole copy');
+});
+
 describe('the plan', () => {
   it('says all that the approver must know', async () => {
     const settings = {
@@ -56,6 +61,13 @@ describe('the plan', () => {
       ]);
     },
   );
+
+  it('tells only why, once it is blocked', async () => {
+    const world = await filled({ partitioner: null, partitions: 6 });
+    const { text } = await world.plan('shrink orders partitions=4');
+    expect(text).toContain('Nothing changes · 1 blocked\nBlocked orders');
+    expect(text).not.toMatch(/creates orders-v2/i);
+  });
 
   it('takes an unknown partitioner only to a divisor, and records with no key anywhere', async () => {
     const world = await filled({ partitioner: null, partitions: 6 });

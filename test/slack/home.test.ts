@@ -46,6 +46,13 @@ it('a plan is read, approved and steered there, under the same roles', async () 
   expect(slack.violations).toEqual([]);
 });
 
+it('marks a plan that deletes data through a setting', async () => {
+  const { world, slack, atHome } = await stage({ topics });
+  await world.ask('config idle retention.ms=1s');
+  await slack.openHome(APPROVER);
+  expect(await atHome(APPROVER, 'Review job 1')).toContain('cannot be undone');
+});
+
 it('a deletion needs its typed confirmation there too', async () => {
   const { world, slack, atHome, until } = await stage({ topics });
   await world.ask('delete idle');
