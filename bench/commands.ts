@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { difference, median, range } from 'es-toolkit';
 import { execa } from 'execa';
+import pWaitFor from 'p-wait-for';
 import { textOf } from '../sandbox/slack/server.ts';
 import { present } from '../src/domain/errors.ts';
 import { clip } from '../src/domain/wording.ts';
@@ -114,7 +115,7 @@ async function measure(stage: Stage, topics: number) {
   }
   const [first, second] = [present(jobs[0]), present(jobs[1])];
   for (const [index, words] of steering(first).entries()) {
-    const terminal = await inTerminal(stage, `${words} --yes`);
+    const terminal = await (nameOf(words) === 'resume' ? untilItSpeaks : inTerminal)(stage, `${words} --yes`);
     rows.push({ words, terminal, slack: await inSlack(stage, present(steering(second)[index]), 'UAPPROVER') });
   }
   for (const words of LOOKS)
@@ -144,13 +145,21 @@ async function inTerminal({ steward }: Stage, words: string): Promise<Answer> {
   return { ms: durationMs, text: stdout };
 }
 
+/** `resume` stays with its job, however long that has to wait. */
+async function untilItSpeaks({ steward }: Stage, words: string): Promise<Answer> {
+  const daemon = steward.start(...words.split(' '));
+  const ms = await timed(() => daemon.until(() => daemon.output() !== ''));
+  await daemon.end('SIGTERM');
+  return { ms, text: daemon.output() };
+}
+
 /** Until a card in the channel, or a private answer. */
 async function inSlack({ slack }: Stage, words: string, user: 'UREQUESTER' | 'UAPPROVER' = 'UREQUESTER') {
   const [cards, answers] = [slack.messages().length, slack.ephemerals(user).length];
   const answer = () => slack.messages()[cards] ?? slack.ephemerals(user)[answers];
   const ms = await timed(async () => {
     await slack.command(user, `/kafka ${words}`);
-    while (!answer()) await sleep(5);
+    await pWaitFor(() => answer() !== undefined, { interval: 5, timeout: 30_000 });
   });
   return { ms, text: textOf(present(answer())) };
 }

@@ -27,7 +27,7 @@ export async function throttled(stage: Stage, seed: number): Promise<void> {
     quietMs = await quiet.stop();
     return async () => {
       const probe = await startProbe(stage, 'biz-1');
-      const job = converse(slack, `scale biz-* replicas=3 throttle=2MB/s ${process.env.PACING ?? ''}`, onCard);
+      const job = converse(slack, 'scale biz-* replicas=3 throttle=2MB/s', onCard);
       acks = await sampleUntil(job, async () => (await slack.command('UBYSTANDER', '/kafka help')).ackMs, 250);
       end = performance.now();
       busyMs = await probe.stop();
