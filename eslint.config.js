@@ -17,5 +17,5 @@ export default defineConfig(
     },
   },
   { files: ['*.cjs'], languageOptions: { sourceType: 'commonjs' } },
-  { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
+  { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, varsIgnorePattern: '^_$' }] } },
 );

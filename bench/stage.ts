@@ -99,7 +99,9 @@ export async function ask(slack: StandInSlack, words: string) {
 export async function converse(slack: StandInSlack, words: string, onCard?: (text: string) => void) {
   const { card, cardMs } = await ask(slack, words);
   await slack.click('UAPPROVER', card, 'Approve');
-  for (let shown = ''; !shown.includes('[Undo]'); await sleep(20)) {
+  let shown = '';
+  while (!shown.includes('[Undo]')) {
+    await sleep(20);
     const text = textOf(present(slack.latest(card)));
     if (text !== shown) onCard?.(text);
     shown = text;

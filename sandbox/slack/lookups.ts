@@ -9,8 +9,9 @@ export function createLookups(scopes: readonly string[]) {
 
   function channelInfo(args: unknown) {
     const { channel: id } = parseOrRefuse(z.object({ channel: z.string() }), args);
-    if (!isChannel(id) || (channels[id].isPrivate && !channels[id].hasBot)) throw new SlackError('channel_not_found');
-    const { name, hasBot, isPrivate } = channels[id];
+    if (!isChannel(id)) throw new SlackError('channel_not_found');
+    const { name, hasBot, isPrivate }: { name: string; hasBot: boolean; isPrivate: boolean } = channels[id];
+    if (isPrivate && !hasBot) throw new SlackError('channel_not_found');
     const scope = isPrivate ? 'groups:read' : 'channels:read';
     if (!scopes.includes(scope)) throw new SlackError('missing_scope', scope);
     return {

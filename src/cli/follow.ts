@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isEqual } from 'es-toolkit';
 import { createLogUpdate } from 'log-update';
 import { Unreachable } from '../domain/errors.ts';
 import type { JobEvent } from '../domain/events.ts';
@@ -37,6 +38,7 @@ export async function follow(
   let job = start;
   let cursor = (await history.events(job.id)).length;
   let heardAt = Date.now();
+  let printed: View['parts'] = [];
   let printedAt = Date.now();
   try {
     for (;;) {
@@ -59,8 +61,9 @@ export async function follow(
       if (hasEnded(job) || isResting(job, start, patiently)) return { job, interrupted: false };
       if (stderr.isTTY) live(renderParts(progress(job), stderr));
       else if (Date.now() - printedAt > PLAIN_PROGRESS_MS) {
-        print({ parts: progress(job) }, stderr);
-        printedAt = Date.now();
+        const parts = progress(job);
+        if (!isEqual(parts, printed)) print({ parts }, stderr);
+        [printed, printedAt] = [parts, Date.now()];
       }
     }
   } finally {

@@ -3,7 +3,7 @@ import { jobAlerts, type Troubles } from '../alerts/job.ts';
 import { alertEvents } from '../alerts/stuck.ts';
 import { present } from '../domain/errors.ts';
 import { measure } from '../domain/flight.ts';
-import { FORMAT, flightsOf, type Job, withWork } from '../domain/job.ts';
+import { FORMAT, flightsOf, withWork } from '../domain/job.ts';
 import { nextStart } from '../domain/pacing.ts';
 import type { Seen } from '../domain/seen.ts';
 import { type Abandoned, placeOf } from '../domain/throttle.ts';
