@@ -1,10 +1,12 @@
 import { range } from 'es-toolkit';
+import pWaitFor from 'p-wait-for';
 import { withRouter } from '../sandbox/kafka/admin.ts';
 import { createTopics } from '../sandbox/kafka/data.ts';
 import { present } from '../src/domain/errors.ts';
 import { groupBy } from '../src/domain/maps.ts';
 import { partitionOf } from '../src/domain/partitioner.ts';
 import { Produce } from '../src/kafka/apis/records.ts';
+import { offsets } from '../src/kafka/logs.ts';
 import { seal } from '../src/kafka/records/batch.ts';
 import type { Codec } from '../src/kafka/records/compression.ts';
 import { check } from '../src/kafka/records/errors.ts';
@@ -51,6 +53,9 @@ export async function createOrders(bootstrap: readonly string[], orders: Orders,
   const assignment = range(PARTITIONS).map((partition) => [(partition % 6) + 1, ((partition + 1) % 6) + 1]);
   await createTopics(bootstrap, [{ name, assignment }]);
   await withRouter(bootstrap, async (router) => {
+    // A broker is listed as leader a moment before it acts as one.
+    const partitions = range(PARTITIONS).map((partition) => ({ topic: name, partition }));
+    await pWaitFor(async () => (await offsets(router, partitions, 'end')).length === PARTITIONS, { timeout: 30_000 });
     const routes = createRoutes(router);
     const each = records / PARTITIONS;
     const fills = [...groupBy(range(PARTITIONS), (partition) => (partition % 6) + 1)].map(async ([leader, led]) => {
