@@ -52,7 +52,7 @@ async function readFrom(records: RecordReader, log: Log, from: bigint, wanted: n
     at < log.stable && found.length < wanted && (pages < MOST_PAGES || found.length < wanted / 2);
     pages++
   ) {
-    const page = await records.read(log, at).catch((error: unknown) => {
+    const page = await records.read(log, at, wanted - found.length).catch((error: unknown) => {
       if (error instanceof OutOfRange) return { records: [], next: at };
       throw error;
     });
