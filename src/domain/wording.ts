@@ -49,4 +49,7 @@ export const replicaList = (replicas: readonly number[]): string => `[${replicas
 export const clip = (text: string, most: number): string =>
   text.length > most ? `${text.slice(0, most - 1).replace(/[\uD800-\uDBFF]$/, '')}…` : text;
 
-export const sentence = (text: string): string => upperFirst(text) + (/[.?!]$/.test(text) ? '' : '.');
+/** For text that may start with a name, whose case must stay as it is. */
+export const fullStop = (text: string): string => (/[.?!]$/.test(text) ? text : `${text}.`);
+
+export const sentence = (text: string): string => fullStop(upperFirst(text));

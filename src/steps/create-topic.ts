@@ -31,7 +31,7 @@ export const createTopic: StepKind<CreateTopic> = {
   },
   describe: ({ assignment }) =>
     `create ${count(assignment.length, 'partition')} of ${count(assignment[0]?.length ?? 0, 'replica')}`,
-  irreversible: () => 'Only delete removes a topic, and its name then cannot be created again for 7 days.',
+  irreversible: () => 'A new topic stays until it is deleted, and its name is then barred for 7 days.',
   receivers: ({ assignment }) => assignment.flat(),
   verb: 'create',
 };

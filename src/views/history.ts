@@ -17,6 +17,7 @@ export type Search = {
   zone: string;
 };
 
+/** A shrink that is under way has no changes yet. */
 export type Entry = { job: Job; changes: readonly EventOf<'finished'>[] };
 
 /** It draws the newest entries, and its data has them all. */
@@ -26,7 +27,9 @@ export function historyView(search: Search, entries: readonly Entry[]): View {
     return [
       line({ strong: heading(job.title, job.cluster, job) }),
       people(job),
-      line(`${showTime(changes.at(-1)?.at ?? job.askedAt, job.pacing.zone)} · ${list(topics)}`),
+      line(
+        `${showTime(changes.at(-1)?.at ?? job.startedAt ?? job.askedAt, job.pacing.zone)} · ${list(topics) || 'under way'}`,
+      ),
     ];
   });
   const named = search.patterns.join(' ');

@@ -212,7 +212,7 @@ it('shows first the topics that go, however many blocked ones sort before them',
   const world = await idle([...range(30).map((n) => `busy-${n}`), 'quiet']);
   for (const n of range(30)) world.cluster.produce(`busy-${n}`, 0, 1);
   const { text } = await world.ask('delete *');
-  expect(text).toContain('That is 20 kB in all, in quiet.');
+  expect(text).toContain('Deletes quiet: 20 kB in all.');
   expect(text).toMatch(/groups\nquiet .*\nbusy-0 \(blocked\) /);
 });
 

@@ -137,7 +137,7 @@ describe('calling a broker empty', () => {
       seen.topics.delete('hidden');
       return seen;
     };
-    expect((await world.plan('drain 3')).text).toMatch(/^(?!.*is empty).*[Hh]idden is left out or hidden/s);
+    expect((await world.plan('drain 3')).text).toMatch(/^(?!.*is empty).*Topic hidden is left out or hidden/s);
   });
 
   it('a drain does not say safe when the disks did not answer', async () => {

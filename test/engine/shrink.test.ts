@@ -32,6 +32,13 @@ async function cutOver() {
 const copiesIn = (world) => range(2).flatMap((partition) => world.logOf('orders-v2', partition).filter(Boolean)).length;
 const logIn = ({ cluster }, name, partition) => cluster.topics.get(name).partitions[partition].log;
 
+it('is in the history of both topics while it is under way', async () => {
+  const world = await soaking();
+  for (const name of ['orders', 'orders-v2'])
+    expect((await world.ask(`history ${name}`)).text).toMatch(/Shrink orders .*\n.*\n.* · under way/);
+  expect((await world.ask('history other')).text).toContain('no such topic');
+});
+
 it('says that its throttle is for the whole copy', async () => {
   const world = await soaking();
   expect((await world.ask('throttle 1 1MB/s')).text).toContain('1 MB/s for the whole copy');
@@ -131,7 +138,7 @@ describe('the plan', () => {
     const world = await filled({ partitions: 6 }, 0);
     expect(await world.plan('scale orders partitions=3')).toMatchObject({
       names: [],
-      text: expect.stringContaining('shrink <topic> partitions=3'),
+      text: expect.stringMatching(/Nothing changes\n.*shrink <topic> partitions=3/),
     });
   });
 });
@@ -259,7 +266,7 @@ describe('the gate', () => {
       };
       world.write(1);
       await world.runFor(20 * MINUTE);
-      expect(world.alerts().at(-1)).toMatch(/Verifying orders-v2 has been stuck.*No right to read/);
+      expect(world.alerts().at(-1)).toMatch(/Verifying orders-v2 has been stuck.*: no right to read/);
       world.beforeRead = undefined;
       await world.untilStage('retire');
     },
@@ -379,7 +386,7 @@ it('alerts once when forwarding is stuck, and goes on when it can', async () => 
   world.laneTrouble = { trouble: 'not enough replicas' };
   world.write(5);
   await world.runFor(20 * MINUTE);
-  expect(world.alerts()).toEqual([expect.stringContaining('Not enough replicas')]);
+  expect(world.alerts()).toEqual([expect.stringContaining('partition 0: not enough replicas.')]);
   world.laneTrouble = undefined;
   await world.runFor(MINUTE);
   expect(world.alerts()).toEqual([expect.stringContaining('Cleared')]);

@@ -126,6 +126,7 @@ describe('refusals', () => {
 
   test.each([
     ['scael a', 'no command "scael". Did you mean scale?'],
+    ['config a retention=7d', "A setting has Kafka's name"],
     ['constructor', 'no command "constructor"'],
     ['status=1', 'no command "status=1"'],
     ['x'.repeat(4001), 'at most 4,000 characters'],

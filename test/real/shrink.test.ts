@@ -28,7 +28,7 @@ it('migrates a live, keyed, transactional, compressed topic and its two groups, 
 
   const first = await steward.serve();
   const card = await ask('shrink live partitions=3 soak=1s throttle=40kB/s');
-  expect(textOf(card)).toMatch(/murmur2[^]*These must move: groups (early and late|late and early)/);
+  expect(textOf(card)).toMatch(/murmur2[^]*groups (early and late|late and early) must move/);
   await slack.click('UAPPROVER', card, 'Approve');
   await inThread(card, /^Copying/);
   await stopReading.early();

@@ -59,7 +59,7 @@ export const deleteTopics = change({
     const size = activities.some(({ unsized }) => unsized)
       ? 'an unknown amount'
       : bytes(sumBy(going, (task) => task.bytes));
-    const total = `That is ${size} in all, in ${list(namesOf(going))}.`;
+    const total = `Deletes ${list(namesOf(going))}: ${size} in all.`;
     return {
       title: `Delete ${clip(args.topics.join(' '), 80)}${args.unused === undefined ? '' : `, if unused for ${duration(args.unused)}`}`,
       findings: [

@@ -169,7 +169,7 @@ function standing(seen: Seen, draining: readonly BrokerId[], { topics: held, unc
     dead.length > 0 &&
       `${named('broker', dead)} ${agree(dead, 'is', 'are')} down. A broker that returns under the same id catches up by itself, and needs no drain`,
     excluded.length > 0 &&
-      `${list(excluded)} ${agree(excluded, 'is', 'are')} left out or hidden from Steward, and will stay there`,
+      `${named('topic', excluded)} ${agree(excluded, 'is', 'are')} left out or hidden from Steward, and will stay there`,
   ].flatMap((note) => (note ? sentence(note) : []));
 }
 

@@ -3,7 +3,7 @@ import { leftThrottle } from '../../alerts/watch/left-throttle.ts';
 import type { Scene } from '../../alerts/watch/rule.ts';
 import { isExpected } from '../../domain/errors.ts';
 import { flightsOf } from '../../domain/job.ts';
-import { list, sentence } from '../../domain/wording.ts';
+import { fullStop, list } from '../../domain/wording.ts';
 import { healthCard } from '../../views/health.ts';
 import { type Looking, look } from '../command.ts';
 import { cluster } from '../grammar/fields.ts';
@@ -86,7 +86,7 @@ async function readBooks(scene: Scene, { history }: Looking) {
 function unreadParts({ moves, readers }: Scene, reasons: readonly string[]): string[] {
   const parts = [...(moves ? [] : ['moves']), ...(readers ? [] : ['groups'])];
   return reasons.length > 0
-    ? [`${list(parts) || 'offsets or settings'}: ${uniq(reasons).map(sentence).join(' ')}`]
+    ? [`${list(parts) || 'offsets or settings'}: ${uniq(reasons).map(fullStop).join(' ')}`]
     : [];
 }
 

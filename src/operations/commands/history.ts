@@ -1,3 +1,4 @@
+import { uniqBy } from 'es-toolkit';
 import { Refusal } from '../../domain/errors.ts';
 import { eventsOf } from '../../domain/events.ts';
 import { approversOf, type Job } from '../../domain/job.ts';
@@ -47,7 +48,13 @@ export const history = look({
     const search = { patterns, since, until, by, cluster, zone };
     // A terminal can export all of it.
     const most = atTerminal(looking.actor) ? Infinity : JOBS_SHOWN + 1;
-    return historyView(search, await find(await looking.history(), search, most));
+    const past = await looking.history();
+    const [finished, migrating] = await Promise.all([find(past, search, most), shrinksUnderWay(past, search)]);
+    const entries = uniqBy([...finished, ...migrating], ({ job }) => job.id);
+    return historyView(
+      search,
+      entries.toSorted((a, b) => b.job.id - a.job.id),
+    );
   },
 });
 
@@ -85,6 +92,14 @@ async function find(past: History, search: Search, most: number): Promise<Entry[
     if (entries.length >= most || jobs.length < reach) return entries.slice(0, most);
     oldest = jobs.at(-1)?.id ?? 0;
   }
+}
+
+/** A shrink makes its changes days before it ends. */
+async function shrinksUnderWay(past: History, search: Search): Promise<Entry[]> {
+  return (await past.unfinished())
+    .filter((job) => job.startedAt !== undefined && mayMatch(job, search))
+    .filter(({ migration }) => Object.values(migration ?? {}).some((name) => matchesAny(search.patterns, name)))
+    .map((job) => ({ job, changes: [] }));
 }
 
 function mayMatch(job: Job, { since = 0, until = Infinity, by, cluster }: Search): boolean {

@@ -3,7 +3,7 @@ import { Refusal, Unreachable } from '../../domain/errors.ts';
 import type { KafkaReader } from '../../domain/kafka.ts';
 import { lagOfGroup, topicsReadBy } from '../../domain/lag.ts';
 import { didYouMean } from '../../domain/names.ts';
-import { clip, sentence } from '../../domain/wording.ts';
+import { clip, fullStop } from '../../domain/wording.ts';
 import { lagDetail, lagList } from '../../views/lag.ts';
 import { look } from '../command.ts';
 import { cluster, optional, phrase, positional } from '../grammar/fields.ts';
@@ -33,7 +33,7 @@ export const lag = look({
 function explainSilence(error: unknown): never {
   if (!(error instanceof Unreachable)) throw error;
   throw new Unreachable(
-    `The groups cannot be read. ${sentence(error.message)} If a broker has just died, try again in a few seconds.`,
+    `The groups cannot be read: ${fullStop(error.message)} If a broker has just died, try again in a few seconds.`,
   );
 }
 

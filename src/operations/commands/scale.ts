@@ -60,7 +60,7 @@ export const scale = change({
         changing.push(topic);
         findings.push(...checkEnoughBrokers(survey.sites, topic, today, replicas, grows));
         if (grows) findings.push(...checkGrowth(facts, terms.policy, topic));
-      } else unchanged.push(topic);
+      } else if (today.length === (args.partitions ?? today.length)) unchanged.push(topic);
     }
 
     const planned = planMoves(facts, survey, terms, changing, [...findings, ...checkRacks(seen, changing)], (chosen) =>

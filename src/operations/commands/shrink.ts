@@ -5,7 +5,7 @@ import { LIMITS } from '../../domain/limits.ts';
 import { replicasOf, type Seen, topicSettings } from '../../domain/seen.ts';
 import { hasPolicy, limitOf, showValue } from '../../domain/settings.ts';
 import { logsOf, whatIsUnknown } from '../../domain/usage.ts';
-import { bytes, clip, count, duration, list, rate } from '../../domain/wording.ts';
+import { agree, bytes, clip, count, duration, list, rate } from '../../domain/wording.ts';
 import type { Migrate } from '../../steps/migrate/memo.ts';
 import { change, type Terms } from '../command.ts';
 import { duration as durationField, newTopic, optional, positional, toggle, whole } from '../grammar/fields.ts';
@@ -104,7 +104,13 @@ export const shrink = change({
         ...readers.findings,
       ],
       table: loadTable(layouts),
-      notes: [course(step, copy.scaled, terms), keyNote(layouts), readers.note, ...cautions(step)],
+      notes: [
+        course(step, terms),
+        ...settingsNote(step, copy.scaled),
+        keyNote(layouts),
+        readers.note + isolation(step),
+        ...cautions(step),
+      ],
       tasks: creation.tasks.map(({ steps }) => ({
         name: topic,
         topics: [{ name: topic, id: source.id, partitions: source.partitions }, { name: target }],
@@ -139,27 +145,29 @@ function nextName({ topics }: Seen, topic: string): string {
 }
 
 /** The task is the old topic's, so whatever stands in the new one's way must block that. */
-const aboutSource = (finding: Finding, topic: string): Finding =>
-  finding.subject === undefined
-    ? finding
-    : { ...finding, subject: topic, message: `as to ${finding.subject}, ${finding.message}` };
+function aboutSource(finding: Finding, topic: string): Finding {
+  const { subject, code, message } = finding;
+  if (subject === undefined) return finding;
+  const why =
+    code === 'exists' ? `${subject} exists already. Give another name as to=.` : `as to ${subject}, ${message}`;
+  return { ...finding, subject: topic, message: why };
+}
 
-function course(
-  { forward, bytes: size, soakMs, target, heldBack }: Migrate,
-  scaled: readonly (readonly [string, string])[],
-  { pacing }: Terms,
-): string {
+function course({ forward, bytes: size, soakMs, target }: Migrate, { pacing }: Terms): string {
   const { throttle } = pacing;
   const pace =
     throttle === null ? 'unthrottled' : `in about ${duration((size * 1000) / throttle)} at ${rate(throttle)}`;
   const fill = forward ? `copies ${bytes(size)} ${pace}, follows new writes` : 'copies nothing';
+  return `Steps: creates ${target.topic} with the same replicas and settings, ${fill}, verifies, and soaks for ${soakOf(soakMs)}. Then readers move, then producers. Steward never deletes the old topic by itself.`;
+}
 
+function settingsNote({ heldBack }: Migrate, scaled: readonly (readonly [string, string])[]): string[] {
   const held = Object.keys(heldBack);
-  return [
-    `Creates ${target.topic} with the same replicas and settings, ${fill}, verifies, and soaks for ${soakOf(soakMs)}. Then readers move, then producers. Steward never deletes the old topic by itself.`,
+  const changes = [
     ...scaled.map(([key, value]) => `${key} grows to ${showValue(key, value)}.`),
-    ...(held.length > 0 ? [`Relaxed until cut-over: ${list(held)}.`] : []),
-  ].join(' ');
+    ...(held.length > 0 ? [`${list(held)} ${agree(held, 'is', 'are')} relaxed until cut-over.`] : []),
+  ];
+  return changes.length > 0 ? [`Settings: ${changes.join(' ')}`] : [];
 }
 
 function soakOf(ms: number | undefined): string {
@@ -167,7 +175,10 @@ function soakOf(ms: number | undefined): string {
   return ms === 0 ? 'no time at all' : duration(ms);
 }
 
+const isolation = ({ forward }: Migrate) =>
+  forward ? ' Without isolation.level=read_committed, a reader can see a record twice.' : '';
+
 const cautions = ({ source, target, forward }: Migrate): string[] => [
-  `${forward ? 'All producers must stop for a moment at cut-over. ' : ''}State that is routed by partition number will break.${forward ? ' Readers should use isolation.level=read_committed, or they can see a record twice.' : ''}`,
-  `${target.topic} needs the ACLs that ${source.topic} has, and with a schema registry the subjects ${target.topic}-key and ${target.topic}-value.`,
+  ...(forward ? ['Producers: all must stop for a moment at cut-over.'] : []),
+  `Also: state that is routed by partition number will break. ${target.topic} needs the ACLs that ${source.topic} has, and with a schema registry the subjects ${target.topic}-key and ${target.topic}-value.`,
 ];

@@ -26,9 +26,8 @@ export function findCommand(name: string, commands: readonly Command[]): Command
   const command = commands.find((known) => known.name === name.toLowerCase());
   if (command) return command;
   const names = commands.map((known) => known.name);
-  throw new Refusal(
-    `There is no command "${clip(name, 40)}".${didYouMean(name, names)} The commands are ${names.join(', ')}.`,
-  );
+  const help = didYouMean(name, names) || ` The commands are ${names.join(', ')}.`;
+  throw new Refusal(`There is no command "${clip(name, 40)}".${help}`);
 }
 
 export function parse(typed: string, commands: readonly Command[]): Request {
@@ -88,7 +87,9 @@ function assign(words: readonly Word[], fields: Fields): Map<string, string> {
     const key = first.key ?? positions.shift();
     if (key === undefined) throw new Refusal(`"${clip(first.text, 40)}" is one word too many.${hint}`);
     if (first.key !== undefined && !keys.includes(key)) {
-      throw new Refusal(`There is no option "${clip(key, 40)}".${didYouMean(key, keys)}${hint}`);
+      const near =
+        didYouMean(key, keys) || (fields.settings ? " A setting has Kafka's name, such as retention.ms." : '');
+      throw new Refusal(`There is no option "${clip(key, 40)}".${near}${hint}`);
     }
 
     const field = present(fields[key]);

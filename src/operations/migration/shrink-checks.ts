@@ -3,7 +3,7 @@ import { blocker, type Finding, warning } from '../../domain/findings.ts';
 import type { Partitioner } from '../../domain/partitioner.ts';
 import { type Evidence, readingsOf } from '../../domain/usage.ts';
 import { bar } from '../../domain/view.ts';
-import { bytes, count, list, named } from '../../domain/wording.ts';
+import { bytes, count, list, named, percent } from '../../domain/wording.ts';
 import { distinctKeys, fits, type Sample, skewOf } from './key-sample.ts';
 
 const MOST_SKEW = 0.25;
@@ -53,11 +53,11 @@ const nearestDivisors = (from: number, to: number) =>
 
 export function keyNote({ sample, partitioner, before, after }: Layouts): string {
   const keys = distinctKeys(sample.newest);
-  const from = `From ${count(sample.newest.length, 'recent record')} with ${count(keys, 'distinct key')}`;
+  const from = `${count(keys, 'distinct key')} in ${count(sample.newest.length, 'recent record')}`;
   const unknown =
     keys > 0 ? 'the partitioner is unknown, and is taken to be hash-and-modulo' : 'no partitioner is needed';
   const rule = partitioner ? `producers hash with ${NAMES[partitioner]}` : unknown;
-  return `${from}: ${rule}. Load per partition varies by ${skewOf(before).toFixed(2)} of its mean now, and would by ${skewOf(after).toFixed(2)}.`;
+  return `Keys: going by ${from}, ${rule}. Partitions' loads vary by ${percent(skewOf(before))} now, and would by ${percent(skewOf(after))}.`;
 }
 
 export function loadTable({ before, after }: Layouts): string[][] {
@@ -76,7 +76,7 @@ export function readerFindings(evidence: Evidence, topic: string, to: number): {
     return reading > to && protocol !== 'share' ? `${id} has ${reading} members` : [];
   });
   return {
-    note: `${groups.length > 0 ? `These must move: ${named('group', groups, 12)}.` : 'No group reads it.'} Readers that never commit cannot be seen.`,
+    note: `Readers: ${groups.length > 0 ? `${named('group', groups, 12)} must move` : 'no group reads it'}. Those that never commit cannot be seen.`,
     findings:
       crowded.length > 0
         ? [warning('idle-members', topic, `${list(crowded)}, and only ${to} of a group will have work.`)]

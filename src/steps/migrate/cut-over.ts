@@ -83,6 +83,8 @@ export function release(moment: Moment): Outcome {
 const expiryMs = ({ step: { compacted, retentionMs } }: Moment) =>
   compacted || retentionMs === null || retentionMs >= Number.MAX_SAFE_INTEGER ? undefined : retentionMs;
 
+const timeToRetire = ({ step }: Moment) => `the time to retire ${step.source.topic}`;
+
 const keptMs = (moment: Moment) => expiryMs(moment) ?? UNUSED_MS;
 
 export function retire(moment: Moment): Outcome {
@@ -101,7 +103,7 @@ export function retire(moment: Moment): Outcome {
     };
   }
   const since = Math.max(memo.since, memo.writes.at, expiryMs(moment) === undefined ? (memo.readAt ?? 0) : 0);
-  if (turn.now - since < keptMs(moment)) return { awaits: { reason: 'its time to pass', patient: true } };
+  if (turn.now - since < keptMs(moment)) return { awaits: { reason: timeToRetire(moment), patient: true } };
   return { done: `nobody uses it now, and ${step.target.topic} has taken its place` };
 }
 
@@ -137,6 +139,6 @@ function lateWrites(moment: Moment): Outcome | undefined {
   }
   return {
     memo: { late: undefined, cutover: { ...cutover, source: late.upTo } },
-    awaits: { reason: 'its time to pass' },
+    awaits: { reason: timeToRetire(moment) },
   };
 }

@@ -5,7 +5,7 @@ import type { Stage } from '../../domain/report.ts';
 import type { Seen } from '../../domain/seen.ts';
 import { logsOf } from '../../domain/usage.ts';
 import { UNVERIFIED } from '../../domain/verification.ts';
-import { count, duration, named, sentence } from '../../domain/wording.ts';
+import { count, duration, fullStop, named, sentence } from '../../domain/wording.ts';
 import type { StepKind, Verdict, Waiting } from '../step.ts';
 import { checklistOf, groupsThat } from './checklist.ts';
 import { release, retire, trackWrites, writers } from './cut-over.ts';
@@ -92,8 +92,8 @@ function begin({ step, turn, source }: Omit<Moment, 'memo'>): Memo {
     stage: step.forward ? 'copy' : 'verify',
     since: turn.now,
     text: step.forward
-      ? `${fresh} is created, and Steward is copying ${old} into it. Nothing else may write to it yet.`
-      : `${fresh} is created. Fill it, or write to both topics; Steward compares them.`,
+      ? `Steward has created ${fresh}, and is copying ${old} into it. Nothing else may write to it yet.`
+      : `Steward has created ${fresh}. Fill it, or write to both topics; Steward compares them.`,
     goal: stablesOf(source),
     writes: { total: String(totalOf(source.map(({ end }) => end))), at: turn.now, longestGapMs: 0, gapMs: 0 },
   };
@@ -165,7 +165,7 @@ function trackStall(moment: Moment): Memo['stall'] {
 function stallAlert({ step, memo, lanes, turn: { now, pacing } }: Moment): Waiting['awaits'] {
   if (!memo.stall || now - memo.stall.since < pacing.stuckAfterMs) return undefined;
   const troubled = lanes.find(({ trouble }) => trouble !== undefined);
-  const cause = troubled ? ` On partition ${troubled.partition}: ${sentence(troubled.trouble ?? '')}` : '';
+  const cause = troubled ? ` On partition ${troubled.partition}: ${fullStop(troubled.trouble ?? '')}` : '';
   const message = `Forwarding ${step.source.topic} has been stuck for ${duration(pacing.stuckAfterMs)}.${cause}`;
   return { reason: 'forwarding to go on', asks: { key: 'forwarding', message, offers: [] } };
 }
@@ -177,6 +177,6 @@ function trackBlindness(moment: Moment): Memo['blindSince'] {
 
 function blindnessAlert({ step, memo, verification, turn: { now, pacing } }: Moment): Waiting['awaits'] {
   if (now - (memo.blindSince ?? now) < pacing.stuckAfterMs) return undefined;
-  const message = `Verifying ${step.target.topic} has been stuck for ${duration(pacing.stuckAfterMs)}. ${sentence(verification.trouble ?? '')}`;
+  const message = `Verifying ${step.target.topic} has been stuck for ${duration(pacing.stuckAfterMs)}: ${fullStop(verification.trouble ?? '')}`;
   return { reason: 'verifying to go on', asks: { key: 'verifying', message, offers: [] } };
 }
