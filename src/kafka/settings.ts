@@ -2,6 +2,7 @@ import type { BrokerId, Resource, Settings } from '../domain/cluster.ts';
 import { present } from '../domain/errors.ts';
 import type { Answer, Failure, Rejection, Writes } from '../domain/kafka.ts';
 import { groupBy } from '../domain/maps.ts';
+import { THROTTLE_KEYS } from '../domain/throttle.ts';
 import { DescribeConfigs, IncrementalAlterConfigs } from './apis/configs.ts';
 import { inBatches, rejections } from './batches.ts';
 import { failureOf } from './failure.ts';
@@ -10,11 +11,13 @@ import type { Send } from './session.ts';
 import { MAX_STRING_BYTES, type Value } from './wire/types.ts';
 
 type Change = Writes['configure'];
+type Described = Value<typeof DescribeConfigs.response>['results'][number];
 type WireResource = { resourceType: number; resourceName: string };
 
 const RESOURCE_TYPE = { topic: 2, broker: 4 };
 /** DYNAMIC_TOPIC_CONFIG and DYNAMIC_BROKER_CONFIG. */
 const OWN_SOURCE = { topic: 1, broker: 2 };
+const BUILT_IN = 5;
 const SET = 0;
 const DELETE = 1;
 
@@ -55,10 +58,10 @@ export async function settings(
     async (send, items) => {
       const { results } = await send(DescribeConfigs, {
         resources: items.map(({ resource }) => ({ ...toWire(resource), configurationKeys: keys ?? null })),
-        includeSynonyms: keys === undefined,
+        includeSynonyms: keys === undefined || items.some(({ resource }) => resource.type === 'broker'),
         includeDocumentation: false,
       });
-      return results.map((result) => [wireKey(result), toAnswer(result)] as const);
+      return results.map((result) => [wireKey(result), toAnswer(result, keys === undefined)] as const);
     },
     ({ resource }, failure) => [keyOf(resource), { ok: false, failure }] as const,
   );
@@ -66,13 +69,24 @@ export async function settings(
   return resources.map((resource) => present(byResource.get(keyOf(resource)), `the settings of ${resource.name}`));
 }
 
-function toAnswer(result: Value<typeof DescribeConfigs.response>['results'][number]): Answer<Settings> {
+/**
+ * While a broker applies a change, it can give a rate's old value with its new source, and ours would then pass for the
+ * cluster's default. A synonym's value and source belong together, and a rate has no built-in one.
+ */
+function settledValue({ name, value, configSource, synonyms }: Described['configs'][number]): string | null {
+  if (!THROTTLE_KEYS.broker.includes(name)) return value;
+  return configSource === BUILT_IN ? null : (synonyms[0]?.value ?? value);
+}
+
+function toAnswer(result: Described, withBeneath: boolean): Answer<Settings> {
   const failure = failureOf(result);
   if (failure) return { ok: false, failure };
   const ownSource = OWN_SOURCE[result.resourceType === RESOURCE_TYPE.topic ? 'topic' : 'broker'];
-  const entries = result.configs.flatMap(({ name, value, configSource, synonyms }) => {
+  const entries = result.configs.flatMap((config) => {
+    const { name, configSource, synonyms } = config;
+    const value = settledValue(config);
     const own = configSource === ownSource;
-    const beneath = own && synonyms.find(({ source }) => source !== ownSource)?.value;
+    const beneath = withBeneath && own && synonyms.find(({ source }) => source !== ownSource)?.value;
     return value === null ? [] : [[name, { value, own, ...(beneath && { beneath }) }] as const];
   });
   return { ok: true, value: Object.fromEntries(entries) };

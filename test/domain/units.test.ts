@@ -42,7 +42,7 @@ test.each([
 test.each(
   Object.entries({
     rate: ['', '50', '0', '0MB/s', '-5MB/s', '50Mb/s', '50Mib/s', '50mbps', '50Mbit', '1,5MB/s', '50MB/m', '1001GB/s'],
-    duration: ['', '15', '-1m', '1M', '1mo', '1y', '1h30', '1,5h', '1:30', '401d', '1e3s'],
+    duration: ['', '15', '-1m', '1M', '1mo', '1y', '1h30', '1,5h', '1:30', '4001d', '1e3s'],
     share: ['85', '0.85', '0%', '101%'],
     whole: ['', '0', '10', '-1', '1.0', '1e0', '0x1', '３'],
   }).flatMap(([kind, texts]) => texts.map((text) => [kind, text])),

@@ -34,6 +34,21 @@ describe('the contract', () => {
   }));
 });
 
+it("never takes a broker's own rate for an inherited one, while it is set and cleared", async () => {
+  const [resource, key] = [{ type: 'broker', name: '6' }, 'follower.replication.throttled.rate'];
+  const seen = new Set();
+  for (let change = 0; change < 60; change++) {
+    const rate = change % 2 === 0 ? '1000' : null;
+    expect(await kafka.configure([{ resource, settings: { [key]: rate } }])).toEqual([]);
+    for (let shown; shown !== rate; ) {
+      const [{ value }] = await kafka.settings([resource], [key]);
+      seen.add(value[key]?.own);
+      shown = value[key]?.value ?? null;
+    }
+  }
+  expect(seen).toEqual(new Set([true, undefined]));
+});
+
 describe('groups', () => {
   const isKafka3 = KAFKA_VERSION.startsWith('3.');
   const propertyFlag = isKafka3 ? '--consumer-property' : '--command-property';
