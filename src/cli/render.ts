@@ -10,7 +10,8 @@ const styled = (stream: Stream, style: 'bold' | 'cyan' | 'dim', text: string) =>
   stream.isTTY && stream.hasColors() ? styleText(style, printable(text)) : printable(text);
 
 /** A shell would expand a glob. */
-const inShell = (words: string) => `steward ${words.replace(/\S*[*?]\S*/g, "'$&'")}`;
+const inShell = (words: string) =>
+  `steward ${words.replace(/\S+/g, (word) => (/[*?]/.test(word) ? `'${word}'` : word))}`;
 
 function renderSpan(span: Span, stream: Stream): string {
   if (typeof span === 'string') return printable(span);
