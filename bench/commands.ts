@@ -25,7 +25,7 @@ const LOOKS = ['help', 'status', 'history', 'topics', 'describe shop-1', 'broker
 );
 const plans = (done: number, cancelled: number) => [
   SCALE,
-  'rebalance',
+  'rebalance tolerance=1%',
   'drain 6',
   'elect',
   'apply proposed.json',
@@ -131,7 +131,7 @@ async function measure(stage: Stage, topics: number) {
   for (const _ of range(5)) {
     cards.push((await ask(slack, SCALE)).cardMs);
     await withdrawPlans();
-    acks.push(...(await sampleUntil(ask(slack, 'rebalance'), help)));
+    acks.push(...(await sampleUntil(ask(slack, 'drain 6'), help)));
     await withdrawPlans();
   }
   store.close();

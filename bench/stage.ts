@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { range, sumBy } from 'es-toolkit';
+import pWaitFor from 'p-wait-for';
 import { startKafka } from '../sandbox/kafka/cluster.ts';
 import { createTopics, deleteTopics, type TopicSpec } from '../sandbox/kafka/data.ts';
 import { startRedis } from '../sandbox/redis.ts';
@@ -87,7 +88,7 @@ export async function ask(slack: StandInSlack, words: string) {
   const newCard = () => slack.messages()[known];
   const cardMs = await timed(async () => {
     await slack.command('UREQUESTER', `/kafka ${words}`);
-    while (!newCard()) await sleep(5);
+    await pWaitFor(() => newCard() !== undefined, { interval: 5, timeout: 30_000 });
   });
   const card = present(newCard());
   // The thread's first reply shows that the card has been recorded, and can be approved.
