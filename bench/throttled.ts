@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { median } from 'es-toolkit';
 import parseDuration from 'parse-duration';
 import { present } from '../src/domain/errors.ts';
 import { startProbe } from './probe.ts';
@@ -7,8 +6,8 @@ import { p99, printTable, printTarget, sampleUntil, seconds } from './report.ts'
 import { businessTopics, converse, type Stage } from './stage.ts';
 
 const QUIET_MS = 10_000;
-/** Nearer the end than this, the card's own few seconds between updates are more than the margin. */
-const JUDGED_FROM_MS = 20_000;
+/** Kafka throttles in bursts of about ten seconds, which nearer the end than this are more than the margin. */
+const JUDGED_FROM_MS = 50_000;
 
 /** A move that its throttle holds to a couple of minutes: how true the card is, and what others feel meanwhile. */
 export async function throttled(stage: Stage, seed: number): Promise<void> {
@@ -35,15 +34,12 @@ export async function throttled(stage: Stage, seed: number): Promise<void> {
   });
   await serve.end('SIGTERM');
 
-  const judged = cards
-    .map(({ at, leftMs }) => ({ leftMs, trueMs: end - at, error: (100 * (leftMs - (end - at))) / (end - at) }))
-    .filter(({ trueMs }) => trueMs >= JUDGED_FROM_MS);
+  const shown = cards.map(({ at, leftMs }) => ({ leftMs, trueMs: end - at, error: 100 * (leftMs / (end - at) - 1) }));
   printTable('Replicas 2 to 3 at 2MB/s: 20 topics, 600 MB', [
     ['truly left', 'the card said', 'error'],
-    ...judged.map(({ trueMs, leftMs, error }) => [seconds(trueMs), seconds(leftMs), `${error.toFixed(0)}%`]),
+    ...shown.map(({ trueMs, leftMs, error }) => [seconds(trueMs), seconds(leftMs), `${error.toFixed(0)}%`]),
   ]);
-  const errors = judged.map(({ error }) => Math.abs(error));
-  console.log(`The median error is ${median(errors).toFixed(0)}%.`);
+  const errors = shown.filter(({ trueMs }) => trueMs >= JUDGED_FROM_MS).map(({ error }) => Math.abs(error));
   console.log(`A producer's p99 is ${quietMs.toFixed(0)} ms before, and ${busyMs.toFixed(0)} ms meanwhile.`);
   printTarget('percent error in the time left, at worst', errors.length > 0 ? Math.max(...errors) : NaN, 'at most', 20);
   printTarget(`ms for an acknowledgement, p99 of ${acks.length}`, p99(acks), 'at most', 300);

@@ -10,6 +10,8 @@ type Seat = Vacancy & { host: Host };
 /** Effort is counted in replicas placed, never in time, so that a slow machine makes the same plan. */
 const RESEATINGS = 200_000;
 const TRADES = 20_000;
+/** Among this many, trades would even the brokers by only a fraction of a percent more. */
+const MANY_SEATS = 2000;
 
 /** Fills the vacancies, which come largest first, with the least harm and then the least strain. */
 export function fill(board: Board, vacancies: readonly Vacancy[]): void {
@@ -24,8 +26,16 @@ export function fill(board: Board, vacancies: readonly Vacancy[]): void {
   const strain = strainOn(board, 1);
   const dice = diceOf(0);
   reseat(seats, strain);
+  if (seats.length >= MANY_SEATS && !seats.some(doesHarm)) return;
   for (let left = Math.min(TRADES, 50 * seats.length ** 2); left > 0; left--) trade(seats, strain, dice);
   if (seats.length < TRADES) reseat(seats, strain);
+}
+
+function doesHarm({ draft, host }: Seat): boolean {
+  lift(draft, host);
+  const harm = harmOf(draft, host);
+  put(draft, host);
+  return harm > 0;
 }
 
 function bestHost({ draft, choices }: Vacancy, strain: Strain): Host {

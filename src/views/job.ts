@@ -28,7 +28,8 @@ export const jobCard = (job: Job): View => ({
   },
 });
 
-const throttleOf = ({ throttle }: Job) => (throttle === null ? 'unthrottled' : `throttle ${rate(throttle)} per broker`);
+const throttleOf = ({ throttle, migration }: Job) =>
+  throttle === null ? 'unthrottled' : `throttle ${rate(throttle)}${migration ? '' : ' per broker'}`;
 
 export function progress(job: Job): Part[] {
   const { totals, work } = job;
