@@ -36,7 +36,8 @@ export function jobWrites(keys: Keys, { job: loaded, events }: Change): Command[
     ...(events.length > 0 || loaded.version === 0 ? indexes : []),
     ...eventsOf(events, 'finished')
       .filter(({ stepsStarted }) => stepsStarted > 0)
-      .map(({ name }) => ['ZADD', keys.changes, id, `${name} ${id}`]),
+      .flatMap(({ name }) => (job.migration ? [name, job.migration.target] : name))
+      .map((name) => ['ZADD', keys.changes, id, `${name} ${id}`]),
     ...(job.thread || events.some(needsAttention) ? [markUnsent(keys, { job: id })] : []),
   ];
 }

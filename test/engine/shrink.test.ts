@@ -39,6 +39,14 @@ it('is in the history of both topics while it is under way', async () => {
   expect((await world.ask('history other')).text).toContain('no such topic');
 });
 
+it('stays in the history of both topics once it has ended', async () => {
+  const world = await cutOver();
+  world.cluster.advance(7 * DAY);
+  await world.finish();
+  for (const name of ['orders', 'orders-v2'])
+    expect((await world.ask(`history ${name}`)).text).toContain('Shrink orders');
+});
+
 it('says that its throttle is for the whole copy', async () => {
   const world = await soaking();
   expect((await world.ask('throttle 1 1MB/s')).text).toContain('1 MB/s for the whole copy');

@@ -184,6 +184,13 @@ describe('advise', () => {
     });
   });
 
+  it('is not misled by new records that are smaller than the old', async () => {
+    const world = await worldOf(4, { inbound: 45 * MB });
+    const { endOf, now: start } = world.cluster;
+    world.cluster.endOf = (partition) => endOf(partition) + 100 * (world.cluster.now - start);
+    expect((await world.ask('advise orders')).view.data.measured.now).toBe(45 * MB);
+  });
+
   it("finds the day's busiest hour while nothing is being written, and after that has nothing to go by", async () => {
     const world = await worldOf(1);
     world.cluster.advance(2 * HOUR);

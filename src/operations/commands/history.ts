@@ -98,9 +98,12 @@ async function find(past: History, search: Search, most: number): Promise<Entry[
 async function shrinksUnderWay(past: History, search: Search): Promise<Entry[]> {
   return (await past.unfinished())
     .filter((job) => job.startedAt !== undefined && mayMatch(job, search))
-    .filter(({ migration }) => Object.values(migration ?? {}).some((name) => matchesAny(search.patterns, name)))
+    .filter((job) => migrates(job, search.patterns))
     .map((job) => ({ job, changes: [] }));
 }
+
+const migrates = ({ migration }: Job, patterns: readonly string[]) =>
+  Object.values(migration ?? {}).some((name) => matchesAny(patterns, name));
 
 function mayMatch(job: Job, { since = 0, until = Infinity, by, cluster }: Search): boolean {
   return (
@@ -113,7 +116,8 @@ function mayMatch(job: Job, { since = 0, until = Infinity, by, cluster }: Search
 
 async function entryOf(past: History, job: Job, { patterns, since = 0, until = Infinity }: Search): Promise<Entry> {
   const changes = eventsOf(await past.events(job.id), 'finished').filter(
-    ({ name, stepsStarted, at }) => stepsStarted > 0 && at >= since && at <= until && matchesAny(patterns, name),
+    ({ name, stepsStarted, at }) =>
+      stepsStarted > 0 && at >= since && at <= until && (matchesAny(patterns, name) || migrates(job, patterns)),
   );
   return { job, changes };
 }

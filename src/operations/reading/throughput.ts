@@ -1,5 +1,6 @@
 import { range, sum, sumBy } from 'es-toolkit';
 import { brokerIds, partitionKey } from '../../domain/cluster.ts';
+import { present } from '../../domain/errors.ts';
 import { type Logs, lower } from '../../domain/log.ts';
 import { type Seen, sizesIn } from '../../domain/seen.ts';
 import type { Sources } from '../command.ts';
@@ -13,8 +14,8 @@ const HOURS = 24;
 export type Throughput = { now: number; busiestHour: number; silent: number };
 
 /**
- * Kafka's protocol has no rates, so this counts offsets, over a few seconds and between the last day's hours, and weighs
- * them by the mean size of a record. Growth on disk is a second opinion, since compaction makes records look small.
+ * Kafka's protocol has no rates. The present one is the growth on disk over a few seconds. Where cleaning has hidden
+ * that, and between the last day's hours, offsets are counted and weighed by the mean size of a record.
  */
 export async function measureThroughput(
   { kafka, wait }: Pick<Sources, 'kafka' | 'wait'>,
@@ -34,10 +35,15 @@ export async function measureThroughput(
   const logs: Logs = new Map([...last.logs].filter(([key]) => first.logs.has(key)));
   const hours = await Promise.all(range(HOURS + 1).map((ago) => kafka.findRecords(partitions, now - ago * HOUR_MS)));
 
-  const sizeIn = ({ sizes }: typeof first) => sumBy([...logs.values()], ({ partition }) => sizes[partition] ?? 0);
+  const size = sumBy([...logs.values()], ({ partition }) => last.sizes[partition] ?? 0);
   const records = sumBy([...logs.values()], ({ start, end }) => Number(end - start));
-  const recordBytes = records > 0 ? sizeIn(last) / records : 0;
-  const written = sumBy([...logs], ([key, { end }]) => Number(end - (first.logs.get(key)?.end ?? end)));
+  const recordBytes = records > 0 ? size / records : 0;
+  const written = sumBy([...logs], ([key, { partition, start, end }]) => {
+    const earlier = present(first.logs.get(key));
+    const grown = (last.sizes[partition] ?? 0) - (first.sizes[partition] ?? Infinity);
+    const counted = Number(end - earlier.end) * recordBytes;
+    return grown > 0 && start === earlier.start ? grown : Math.max(0, grown, counted);
+  });
   const marks = hours.map((found) => new Map(found.map((each) => [partitionKey(each), each])));
   const between = (later: number) =>
     sum(
@@ -48,7 +54,7 @@ export async function measureThroughput(
       }),
     );
   return {
-    now: Math.round((Math.max(written * recordBytes, sizeIn(last) - sizeIn(first), 0) * 1000) / SAMPLE_MS),
+    now: Math.round((written * 1000) / SAMPLE_MS),
     busiestHour: Math.ceil((Math.max(0, ...range(HOURS).map(between)) * recordBytes * 1000) / HOUR_MS),
     silent: partitions.length - logs.size,
   };
