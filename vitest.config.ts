@@ -22,6 +22,8 @@ export default defineConfig({
           include: ['test/**/*.test.ts'],
           exclude: ['test/{real,slow,versions}/**'],
           testTimeout: 60_000,
+          // Vitest would leave a core idle, and much of these tests' time is waiting.
+          maxWorkers: '100%',
         },
       },
       onRealKafka('real', 1),

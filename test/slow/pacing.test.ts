@@ -15,7 +15,7 @@ import {
   stage,
   untilMoving,
   untilScaled,
-} from './stage.ts';
+} from '../real/stage.ts';
 
 const factorOf = async (topic) => (await replicasOf(topic))[0].length;
 
