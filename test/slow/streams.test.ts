@@ -54,7 +54,8 @@ it.for(['classic', 'streams'])(
     skip(protocol === 'streams' && !brokerHasStreamsGroups, 'Streams groups came with Kafka 4.2');
     const id = `${protocol}-shop`;
     const { steward, grow, internalTopics } = await stageJoiner(id, protocol);
-    expect(await groupOf(id)).toMatchObject({ protocol: 'streams' });
+    // Kafka names a classic group's assignor only between rebalances, and a new application has several.
+    await soon(() => groupOf(id)).toMatchObject({ protocol: 'streams' });
     const internal = await internalTopics();
     for (const kind of ['changelog', 'repartition', 'REGISTRATION', 'RESPONSE', 'registration', 'response'])
       expect(internal.join()).toContain(kind);
