@@ -13,25 +13,27 @@ import { printTable, printTarget, seconds } from './report.ts';
 import { businessTopics, converse, type Stage } from './stage.ts';
 
 const ROUNDS = 3;
+/** One more, with a live producer. It is timed apart, since writes wake followers that would be waiting to fetch. */
+const LIVE_ROUND = ROUNDS;
 const WORDS = ['scale', 'biz-*', 'replicas=3'];
 
 const UNPACED = [...WORDS, 'parallel=all', 'batch=all', 'canary=0'];
 const DEFAULT_RATE = '50000000';
 
-type Trial = Awaited<ReturnType<Stage['trial']>> & { producerMs: number };
+type Trial = Awaited<ReturnType<Stage['trial']>> & { producerMs?: number };
 
 /** Replicas from 2 to 3, one topic at a time and all at once, each beside the least that any tool must do. */
 export async function scale(stage: Stage, seed: number): Promise<void> {
   const trials: Record<string, Trial[]> = {};
   async function run(name: string, round: number, contender: (plan: string) => Promise<unknown>) {
-    let producerMs = NaN;
+    let producerMs: number | undefined;
     const trial = await stage.trial(businessTopics(seed + round, 200e6, 6), async () => {
       await stage.steer(...WORDS, '--dry-run', '--out', 'plan.json');
-      const probe = await startProbe(stage, 'biz-1');
+      const probe = round === LIVE_ROUND ? await startProbe(stage, 'biz-1') : undefined;
       return async () => {
         await contender(join(stage.steward.dir, 'plan.json'));
         await stage.untilStill();
-        producerMs = await probe.stop();
+        producerMs = await probe?.stop();
       };
     });
     (trials[name] ??= []).push({ ...trial, producerMs });
@@ -39,7 +41,7 @@ export async function scale(stage: Stage, seed: number): Promise<void> {
 
   // The brokers' JVMs are slow at first, which would count against whoever went first.
   await run('warm-up', 0, (plan) => bareLoop(stage, plan));
-  for (const round of range(ROUNDS)) {
+  for (const round of range(ROUNDS + 1)) {
     await run('bare loop', round, (plan) => bareLoop(stage, plan));
     await run('Steward, terminal', round, () => stage.steer(...WORDS, '--yes'));
     await run("Apache's tool", round, (plan) => execute(stage, plan, '--throttle', DEFAULT_RATE));
@@ -49,16 +51,25 @@ export async function scale(stage: Stage, seed: number): Promise<void> {
     await run('Steward, Slack, all at once', round, () => converse(stage.slack, UNPACED.join(' ')));
     await serve.end('SIGTERM');
   }
-  if (which.sync('kafkactl', { nothrow: true })) await run('kafkactl', 0, () => kafkactl(stage));
+  if (which.sync('kafkactl', { nothrow: true })) await run('kafkactl', LIVE_ROUND, () => kafkactl(stage));
   else console.log('kafkactl is not on the PATH, and is left out.');
   report(trials);
 }
 
 function report(trials: Record<string, Trial[]>): void {
-  const ms = (name: string) => median((trials[name] ?? []).map((trial) => trial.ms));
+  const ms = (name: string) => median((trials[name] ?? []).slice(0, ROUNDS).map((trial) => trial.ms));
   const most = (results: Trial[], count: (trial: Trial) => number) => Math.max(...results.map(count));
   printTable('Replicas 2 to 3: 20 topics of 6 partitions, 200 MB', [
-    ['', 'median', 'runs', 'copied', 'short of a rack', 'leaders changed', 'settings left', "producer's p99"],
+    [
+      '',
+      'median',
+      'runs, the last one live',
+      'copied',
+      'short of a rack',
+      'leaders changed',
+      'settings left',
+      "producer's p99",
+    ],
     ...Object.entries(trials).map(([name, results]) => [
       name,
       seconds(ms(name)),
@@ -67,7 +78,7 @@ function report(trials: Record<string, Trial[]>): void {
       most(results, (trial) => trial.shortOfRacks.length),
       most(results, (trial) => trial.leadersChanged),
       most(results, (trial) => trial.settingsLeft),
-      `${Math.round(median(results.map((trial) => trial.producerMs)))} ms`,
+      results.flatMap(({ producerMs }) => (producerMs ? `${Math.round(producerMs)} ms` : [])).join(),
     ]),
   ]);
   for (const name of ['Steward, terminal', 'Steward, Slack']) {
