@@ -76,6 +76,13 @@ test('the brokers of a huge partition take no part in the fair counts', () => {
   expect(verdictFor(cluster)).toMatchObject(kept);
 });
 
+test('a new broker gets its part of the empty partitions, though a huge one holds all the data', () => {
+  const pieces = [...topicOf('huge', [[1]], 1e6), ...topicOf('t', striped(60, 1, 3))];
+  const cluster = { sites: sitesIn('----'), pieces };
+  expect(verdictFor(cluster)).toMatchObject({ ...kept, copied: 0 });
+  expect(planFor(cluster).targets.filter(([broker]) => broker === 4).length).toBeGreaterThanOrEqual(10);
+});
+
 test('two small racks that must share a replica of every partition may gain their part of the topic', () => {
   const wide = range(40).map((at) => [1 + (at % 2), 2 - (at % 2), 5 + (at % 4)]);
   const pieces = [...topicOf('wide', wide), ...topicOf('narrow', striped(200, 1, 8))];

@@ -33,6 +33,7 @@ import {
 import { withEvenLeaders } from '../leaders.ts';
 import type { Piece, Site } from '../model.ts';
 import { excessOf, isOutside, reachedBy, setBands, type Terrain } from './bands.ts';
+import { miscount } from './blemishes.ts';
 import { type Bound, lowerBoundOn } from './bound.ts';
 import { goalOf, isMet } from './goal.ts';
 import { insist } from './insist.ts';
@@ -156,8 +157,12 @@ function improve(board: Board, { tolerance, grace }: Job): Round {
 
   const repaired = repairRacks(board);
   const terrain = setBands(board, tolerance);
+  // Where huge partitions hold all the data, a new broker is in its band from the start, and empty ones are free to move.
+  const isIdle = (host: Host) => host.band.share === 0 && miscount(host, host.before.replicas) > 1;
   const isWorthIt = (gain: number, excessLeft = (host: Host) => excessOf(host, host.load)) =>
-    repaired || open.some((host) => excessOf(host, host.before.load) - excessLeft(host) > gain * host.band.share);
+    repaired ||
+    open.some(isIdle) ||
+    open.some((host) => excessOf(host, host.before.load) - excessLeft(host) > gain * host.band.share);
   const boundFor = lowerBoundOn(board);
 
   const kept = isWorthIt(grace, () => 0) && level(board, goalOf(board, tolerance, boundFor));
