@@ -81,7 +81,7 @@ export const homeActions = (user: UserId, home: Home, block_id: string, button: 
 export const homeOpened = (user: UserId, tab: 'home' | 'messages', home: Home | undefined) => ({
   type: 'event_callback',
   api_app_id: bot.appId,
-  team_id: team.id,
+  team_id: users[user].teamId,
   event_id: `Ev${randomUUID()}`,
   event_time: Math.floor(Date.now() / 1000),
   authorizations: [

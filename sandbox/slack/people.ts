@@ -70,7 +70,6 @@ export function createPeople({ workspace, sockets, gateway, triggers, responseUr
   }
 
   async function openHome(user: UserId, tab: 'home' | 'messages' = 'home') {
-    if (users[user].teamId !== team.id) throw new Error(`${users[user].name} does not have this workspace's apps.`);
     const { ackMs } = await sockets.deliver('events_api', homeOpened(user, tab, workspace.home(user)), false);
     return { ackMs };
   }

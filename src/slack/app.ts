@@ -79,13 +79,13 @@ function listen(app: App, deps: Deps, command: string, who: (user: User) => Aske
     await showHome(deps, who(body.user));
   });
   // Bolt acknowledges events itself.
-  app.event('app_home_opened', async ({ event }) => {
-    if (event.tab === 'home') await showHome(deps, { actor: event.user });
+  app.event('app_home_opened', async ({ event, body }) => {
+    if (event.tab === 'home') await showHome(deps, who({ id: event.user, team_id: body.team_id }));
   });
   askInModals(app, {
-    open: (triggerId, view, origin) =>
+    open: (triggerId, view, user, origin) =>
       deps.chat.openModal(triggerId, view).catch((error: unknown) =>
-        answer(deps, origin, {
+        answer(deps, who(user), origin, {
           parts: [line(`The confirmation could not be opened. ${(error as Error).message} Click again.`)],
         }),
       ),

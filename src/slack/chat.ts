@@ -31,7 +31,7 @@ const InChannel = z.object({ channel: z.string(), thread: z.string().optional(),
 export type InChannel = z.infer<typeof InChannel>;
 
 /** A person's Home tab has no channel and no response URL. */
-export const Origin = z.union([InChannel, z.object({ homeOf: z.string() })]);
+export const Origin = z.union([InChannel, z.object({ home: z.literal(true) })]);
 export type Origin = z.infer<typeof Origin>;
 
 export type SlackChat = Chat &

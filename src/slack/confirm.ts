@@ -12,8 +12,8 @@ const Asking = z.object({ words: z.string(), label: z.string(), prompt: z.string
 /** A modal has no channel and no way to answer of its own, so it carries those of the click that opened it. */
 const Carried = Asking.extend({ origin: Origin });
 
-export function originOf({ channel, message, view, user, response_url: responseUrl }: BlockButtonAction): Origin {
-  if (view?.type === 'home') return { homeOf: user.id };
+export function originOf({ channel, message, view, response_url: responseUrl }: BlockButtonAction): Origin {
+  if (view?.type === 'home') return { home: true };
   const thread = message?.thread_ts as string | undefined;
   return { channel: channel?.id ?? '', thread: thread === message?.ts ? undefined : thread, responseUrl };
 }
@@ -21,7 +21,7 @@ export function originOf({ channel, message, view, user, response_url: responseU
 export type User = { id: string; team_id?: string };
 
 type Handlers = {
-  open: (triggerId: string, view: types.ModalView, origin: Origin) => Promise<void>;
+  open: (triggerId: string, view: types.ModalView, user: User, origin: Origin) => Promise<void>;
   submit: (words: string, user: User, origin: Origin) => Promise<void>;
 };
 
@@ -30,7 +30,7 @@ export function askInModals(app: App, { open, submit }: Handlers): void {
   app.action<BlockButtonAction>(ASKING_BUTTON, async ({ ack, body, action }) => {
     await ack();
     const origin = originOf(body);
-    await open(body.trigger_id, modal({ ...Asking.parse(JSON.parse(action.value ?? '')), origin }), origin);
+    await open(body.trigger_id, modal({ ...Asking.parse(JSON.parse(action.value ?? '')), origin }), body.user, origin);
   });
   app.view(FORM, async ({ ack, body, view }) => {
     const carried = Carried.parse(JSON.parse(view.private_metadata));

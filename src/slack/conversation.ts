@@ -29,7 +29,7 @@ export async function converse(deps: Deps, words: string, who: Asker, origin: Or
   } catch (error) {
     view = apology(deps, error, { actor: who.actor, words });
   }
-  if (view) await answer(deps, origin, view, shareable);
+  if (view) await answer(deps, who, origin, view, shareable);
 }
 
 /** The button carries the command, so the channel gets a fresh look, under the sharer's own rights. */
@@ -48,8 +48,8 @@ export async function share(deps: Deps, words: string, who: Asker, origin: InCha
   await deps.chat.withdraw(origin);
 }
 
-export const answer = (deps: Deps, origin: Origin, view: View, shareable?: string): Promise<void> =>
-  'homeOf' in origin ? showHome(deps, { actor: origin.homeOf }, view) : deps.chat.answer(origin, view, shareable);
+export const answer = (deps: Deps, who: Asker, origin: Origin, view: View, shareable?: string): Promise<void> =>
+  'home' in origin ? showHome(deps, who, view) : deps.chat.answer(origin, view, shareable);
 
 export async function showHome(deps: Deps, who: Asker, lead?: View): Promise<void> {
   const { actor } = who;

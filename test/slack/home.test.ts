@@ -46,6 +46,20 @@ it('a plan is read, approved and steered there, under the same roles', async () 
   expect(slack.violations).toEqual([]);
 });
 
+it('shows someone from another workspace nothing, on opening or after a click', async () => {
+  const { world, slack, client, atHome } = await stage({ topics });
+  await world.start('scale orders replicas=3');
+  await slack.openHome(APPROVER);
+  await slack.openHome('UOUTSIDER');
+  expect(await atHome('UOUTSIDER', "Only members of Steward's own workspace")).not.toContain('orders');
+
+  // As if they had once been a member, and still had that page.
+  await atHome(APPROVER, '[Pause]');
+  await client.views.publish({ user_id: 'UOUTSIDER', view: { type: 'home', blocks: slack.home(APPROVER).blocks } });
+  await slack.clickInHome('UOUTSIDER', 'Pause');
+  expect(await atHome('UOUTSIDER', "Only members of Steward's own workspace")).not.toContain('orders');
+});
+
 it('marks a plan that deletes data through a setting', async () => {
   const { world, slack, atHome } = await stage({ topics });
   await world.ask('config idle retention.ms=1s');

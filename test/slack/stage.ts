@@ -2,7 +2,7 @@ import { pino } from 'pino';
 import { expect, onTestFinished, vi } from 'vitest';
 import { startSlack as startStandIn, textOf } from '../../sandbox/slack/server.ts';
 import { startSlack } from '../../src/slack/app.ts';
-import { openChat } from '../../src/slack/chat.ts';
+import { clientOf, openChat } from '../../src/slack/chat.ts';
 import { createWorld } from '../engine/world.ts';
 
 /** The bot on real Bolt and the stand-in, with the model for Kafka. */
@@ -27,6 +27,7 @@ export async function stage(setup, slackOptions = {}) {
   return {
     world,
     slack,
+    client: clientOf(botToken, apiUrl, log),
     until,
     privately: (user, words) => until(() => slack.ephemerals(user).at(-1), words),
     atHome: async (user, words) => textOf(await until(() => slack.home(user), words)),
