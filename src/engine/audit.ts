@@ -7,39 +7,41 @@ import type { Log } from './ports.ts';
 import type { Asker } from './propose.ts';
 import type { Reply } from './reply.ts';
 
-/** What came of one request. An approval also answers for each blocker that the plan waives. */
-export function auditLines(
-  words: string,
-  { actor, channel }: Asker,
-  at: number,
-  result: { reply: Reply } | { error: unknown; job?: Job },
-): AuditLine[] {
-  const source = 'reply' in result ? result.reply : result;
-  const job = 'job' in source ? source.job : undefined;
-  const command = clip(words, LIMITS.commandLength);
-  const about = {
-    time: new Date(at).toISOString(),
-    actor,
-    channel,
-    command,
-    cluster: job?.cluster,
-    job: job?.id,
-    plan: job?.planHash,
-  };
-  if ('error' in result) {
-    const { error } = result;
-    const outcome = error instanceof Refusal ? 'refused' : 'failed';
-    return [{ ...about, outcome, detail: isExpected(error) ? error.message : undefined }];
-  }
-  const { reply } = result;
-  if (reply.kind === 'plan') return [{ ...about, outcome: job ? 'planned' : 'shown' }];
-  if (reply.kind !== 'steered') return [{ ...about, outcome: reply.kind === 'duplicate' ? 'duplicate' : 'answered' }];
-  const outcome = reply.event?.type ?? 'unchanged';
-  const waivers = outcome === 'approved' ? reply.job.pacing.accept : [];
+/** Who asked for what, and what it was about, as far as that could be told. */
+type Asked = Pick<Asker, 'actor' | 'channel'> & { words: string; at: number; job?: Job; cluster?: string };
+
+const lineFor = ({ words, actor, channel, at, job, cluster }: Asked, outcome: string, detail?: string): AuditLine => ({
+  time: new Date(at).toISOString(),
+  actor,
+  channel,
+  command: clip(words, LIMITS.commandLength),
+  cluster: job?.cluster ?? cluster,
+  job: job?.id,
+  plan: job?.planHash,
+  outcome,
+  detail,
+});
+
+export const auditOfError = (asked: Asked, error: unknown): AuditLine[] => [
+  lineFor(asked, error instanceof Refusal ? 'refused' : 'failed', isExpected(error) ? error.message : undefined),
+];
+
+/** An approval also answers for each blocker that the plan waives. */
+export function auditOfReply(asked: Asked, reply: Reply): AuditLine[] {
+  if (reply.kind === 'plan') return [lineFor({ ...asked, job: reply.job }, reply.job ? 'planned' : 'shown')];
+  if (reply.kind !== 'steered') return [lineFor(asked, reply.kind === 'duplicate' ? 'duplicate' : 'answered')];
+  const { job, event } = reply;
+  if (event?.type !== 'approved') return [lineFor({ ...asked, job }, event?.type ?? 'unchanged')];
   return [
-    { ...about, outcome, detail: outcome === 'approved' && reply.job.breakGlass ? 'break glass' : undefined },
-    ...waivers.map((detail) => ({ ...about, outcome: 'waived', detail })),
+    lineFor({ ...asked, job }, 'approved', job.breakGlass && 'break glass'),
+    ...job.pacing.accept.map((waiver) => lineFor({ ...asked, job }, 'waived', waiver)),
   ];
+}
+
+/** What became of a draft that went no further where it was asked for: it was handed to Slack, or dropped. */
+export function auditOfDraft(job: Job, at: number): AuditLine[] {
+  const asked = { actor: job.requester, words: job.words, at, job };
+  return [job.halt ? lineFor(asked, 'cancelled', job.halt.reason) : lineFor(asked, 'submitted', job.submittedTo)];
 }
 
 /** However quiet the rest of the log has been made. */

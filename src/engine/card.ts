@@ -1,6 +1,7 @@
 import { Refusal } from '../domain/errors.ts';
 import type { Job } from '../domain/job.ts';
 import { planCard } from '../views/plan.ts';
+import { auditOfDraft, auditTo } from './audit.ts';
 import { recordEvent } from './jobs.ts';
 import type { Chat, Log, Store } from './ports.ts';
 
@@ -19,5 +20,8 @@ export async function postSubmitted(
       return { type: 'cancelled' as const, reason: `its card could not be posted. ${error.message}` };
     },
   );
-  await recordEvent(deps, job.id, ({ state }) => (state === 'draft' ? { ...event, at: now() } : undefined));
+  const after = await recordEvent(deps, job.id, ({ state }) =>
+    state === 'draft' ? { ...event, at: now() } : undefined,
+  );
+  if (event.type === 'cancelled') auditTo(deps.log)(auditOfDraft(after, now()));
 }

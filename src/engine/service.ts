@@ -1,12 +1,13 @@
+import { attempt } from 'es-toolkit';
 import type { AuditLine } from '../domain/audit.ts';
 import { Refusal } from '../domain/errors.ts';
 import type { Job, Thread } from '../domain/job.ts';
 import type { View } from '../domain/view.ts';
 import type { Looking, Steer, Tend } from '../operations/command.ts';
-import { parse, type Request } from '../operations/grammar/grammar.ts';
+import { parse, type Request, takesOptions } from '../operations/grammar/grammar.ts';
 import { COMMANDS } from '../operations/registry.ts';
 import { receipt } from '../views/receipt.ts';
-import { auditLines } from './audit.ts';
+import { auditOfDraft, auditOfError, auditOfReply } from './audit.ts';
 import { type Directory, identify } from './authority.ts';
 import { chooseCluster, clusterOf } from './clusters.ts';
 import { home } from './home.ts';
@@ -43,14 +44,20 @@ export function createService(deps: Serving) {
     return job;
   }
 
+  async function audited(draft: Job): Promise<Job> {
+    await deps.audit?.(auditOfDraft(draft, now()));
+    return draft;
+  }
+
   return {
     async ask(words: string, asker: Asker): Promise<Reply> {
-      const audit = (result: Parameters<typeof auditLines>[3]) => deps.audit?.(auditLines(words, asker, now(), result));
+      const asked = () => ({ ...asker, words, at: now(), cluster: clusterMeantBy(deps, words, asker) });
       const reply = await answer(deps, words, asker).catch(async (error: unknown) => {
-        await audit({ error, job: await jobNamedIn(deps, words).catch(() => undefined) });
+        const job = await jobNamedIn(deps, words).catch(() => undefined);
+        await deps.audit?.(auditOfError({ ...asked(), job }, error));
         throw error;
       });
-      await audit({ reply });
+      await deps.audit?.(auditOfReply(asked(), reply));
       return reply;
     },
 
@@ -62,7 +69,7 @@ export function createService(deps: Serving) {
       const channel = changeChannels[0] ?? channels[0] ?? alertChannel;
       if (channel === undefined)
         throw new Refusal(`Plans for ${name} are approved in Slack, and it has no channel. Set its channels.`);
-      return record(job.id, () => ({ type: 'submitted', at: now(), channel }));
+      return record(job.id, () => ({ type: 'submitted', at: now(), channel })).then(audited);
     },
 
     /** One person's Home tab. */
@@ -74,7 +81,8 @@ export function createService(deps: Serving) {
     /** A draft's card has been shown, so it can now be approved. */
     shown: (id: number, thread?: Thread): Promise<Job> => record(id, () => ({ type: 'proposed', at: now(), thread })),
 
-    discard: (id: number, reason: string): Promise<Job> => record(id, () => ({ type: 'cancelled', at: now(), reason })),
+    discard: (id: number, reason: string): Promise<Job> =>
+      record(id, () => ({ type: 'cancelled', at: now(), reason })).then(audited),
   };
 }
 
@@ -113,6 +121,16 @@ async function tend(deps: Serving, command: Tend, args: Request['args'], { actor
   const view = await command.act(args, { actor, person, now: deps.now(), policy, clusterId, alerts });
   deps.log.info({ actor, cluster: policy.name, ...args }, command.name);
   return { kind: 'report', view };
+}
+
+/** For an audit line. A command that names a job is for that job's cluster, whatever the channel's. */
+function clusterMeantBy({ clusters }: Serving, words: string, { channel }: Asker): string | undefined {
+  const [, name] = attempt(() => {
+    const { command, args } = parse(words, COMMANDS);
+    const hasOne = (takesOptions(command) || 'cluster' in command.fields) && args.job === undefined;
+    return hasOne ? chooseCluster(clusters, args.cluster as string | undefined, channel).policy.name : undefined;
+  });
+  return name ?? undefined;
 }
 
 /** For the audit line of a refusal. A terminal's look must not need Redis for it. */

@@ -1,5 +1,7 @@
+import { pino } from 'pino';
 import { describe, expect, it } from 'vitest';
 import { Refusal, Unreachable } from '../../src/domain/errors.ts';
+import { postSubmitted } from '../../src/engine/card.ts';
 import { APPROVER, BYSTANDER, createWorld, MB, MINUTE, REQUESTER, ring, topic } from './world.ts';
 
 const TERMINAL = 'cli:operator';
@@ -219,4 +221,27 @@ it('every request, refusal, approval, waiver and steering action is one audit li
     ],
   );
   expect(world.audit[4]).toMatchObject({ time: '2030-01-07T12:00:01.000Z', detail: 'recent-writes', cluster: 'prod' });
+});
+
+it('a plan that goes no further where it was asked for has a line for that, and a refusal names its cluster', async () => {
+  const world = await governed({ terminalApproves: false, channels: ['COPS'], forbid: ['purge'] });
+  const draft = async () => (await world.service.ask('scale logs replicas=3', { actor: TERMINAL })).job;
+  await world.service.discard((await draft()).id, 'it was declined');
+  await world.service.submit(await draft());
+  await world.ask('purge logs before=all').catch(() => {});
+  expect(world.audit).toMatchObject([
+    { job: 1, outcome: 'planned' },
+    { job: 1, outcome: 'cancelled', detail: 'it was declined', actor: TERMINAL, command: 'scale logs replicas=3' },
+    { job: 2, outcome: 'planned' },
+    { job: 2, outcome: 'submitted', detail: 'COPS', plan: (await world.job(2)).planHash },
+    { outcome: 'refused', cluster: 'prod' },
+  ]);
+
+  const logged = [];
+  const log = pino({}, { write: (text) => logged.push(JSON.parse(text)) });
+  const chat = { post: () => Promise.reject(new Refusal('Slack refused (not_in_channel).')) };
+  await postSubmitted({ store: world.store, chat, log, now: () => world.cluster.now }, await world.job(2), 'COPS');
+  expect(logged.filter(({ msg }) => msg === 'audit')).toMatchObject([
+    { job: 2, outcome: 'cancelled', detail: expect.stringContaining('not_in_channel') },
+  ]);
 });
