@@ -55,6 +55,13 @@ export const untilScaled = (factor, ...names) =>
     }
   });
 
+export const untilInSync = () =>
+  eventually(async () => {
+    const partitions = [...(await kafka.layout()).topics.values()].flatMap((topic) => topic.partitions);
+    expect(partitions.filter(({ replicas, isr }) => isr.length < replicas.length)).toEqual([]);
+    await kafka.groups();
+  });
+
 export async function killBroker(id) {
   await cluster.killBroker(id);
   await soon(async () => (await kafka.layout([])).brokers.map((broker) => broker.id)).not.toContain(id);
@@ -121,11 +128,7 @@ async function restoreCluster(topics) {
   await Promise.all(cluster.brokerIds.map(cluster.startBroker));
   await eventually(() => deleteTopics(cluster.bootstrap, topics));
   await Promise.all(cluster.brokerIds.map((id) => configure(id, { [LEADER_RATE]: null, [FOLLOWER_RATE]: null })));
-  await eventually(async () => {
-    const partitions = [...(await kafka.layout()).topics.values()].flatMap((topic) => topic.partitions);
-    expect(partitions.filter(({ replicas, isr }) => isr.length < replicas.length)).toEqual([]);
-    await kafka.groups();
-  });
+  await untilInSync();
 }
 
 function conversation(slack) {

@@ -1,35 +1,24 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { range } from 'es-toolkit';
-import kafkajs from 'kafkajs';
-import { pino } from 'pino';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import { createTopics, deleteTopics } from '../../sandbox/kafka/data.ts';
 import { textOf } from '../../sandbox/slack/server.ts';
-import { createWatch } from '../../src/engine/watch.ts';
-import { openStore } from '../../src/redis/store.ts';
-import { cluster, eventually, kafka, light, soon, stage, untilScaled } from './stage.ts';
-import { clients, startReader } from './witness.ts';
+import { createNotifier } from '../../src/engine/notify.ts';
+import { openChat } from '../../src/slack/chat.ts';
+import {
+  cluster,
+  configure,
+  eventually,
+  kafka,
+  killBroker,
+  LEADER_LIST,
+  LEADER_RATE,
+  light,
+  soon,
+  stage,
+} from './stage.ts';
+import { clusterId, empty, expectCalm, log, offsetsOf, openProducer, records, storeOn, watchOn } from './watching.ts';
+import { startReader } from './witness.ts';
 
 const GROUPS_TOOL = 'org.apache.kafka.tools.consumer.group.ConsumerGroupCommand';
-const { clusterId } = await kafka.layout([]);
-
-const empty = (name, ...assignment) => ({ name, assignment });
-const records = (count) => range(count).map((n) => ({ value: `record ${n}` }));
-const offsetsOf = async (group) => (await kafka.committed([group])).get(group);
-
-async function openProducer(options = {}) {
-  const createPartitioner = kafkajs.Partitioners.DefaultPartitioner;
-  const producer = clients().producer({ allowAutoTopicCreation: false, createPartitioner, ...options });
-  onTestFinished(() => producer.disconnect());
-  await producer.connect();
-  return producer;
-}
-
-async function storeOn({ url }) {
-  const store = await openStore({ url, prefix: 'steward' });
-  onTestFinished(() => store.close());
-  return store;
-}
 
 /** A live consumer that has read the topic's first records, and is busy with them. */
 async function readUpTo(group, topic, offset) {
@@ -85,67 +74,55 @@ it('reports a topic that comes back, old positions on new topics, and a reset to
   expect((await store.snoozes(clusterId)).map(({ by }) => by)).toContainEqual(expect.stringMatching(/^cli:/));
 });
 
-/** Repeats `work` until the test has ended, or until what it returns is called, which says how often it succeeded. */
-function keep(work, pauseMs) {
-  let [running, successes] = [true, 0];
-  const loop = (async () => {
-    for (; running; await sleep(pauseMs)) successes += await work().then(...[1, 0].map((score) => () => score));
-  })();
-  const stop = () => {
-    running = false;
-    return loop.then(() => successes);
-  };
-  onTestFinished(stop);
-  return stop;
-}
-
-it('says nothing of a busy cluster, a restarted broker or a job', async () => {
-  const strict = { settings: { 'min.insync.replicas': '2' } };
-  const { steward, redis, slack, begin, summaryOf } = await stage([
-    { ...empty('calm-busy', [1, 2, 3], [6, 4, 5], [2, 6, 4]), ...strict },
-    light('calm-alone', [6]),
-    { ...light('calm-tight', [6, 1]), ...strict },
-    light('calm-scaled', [1, 2]),
+it('reports rewound and stranded groups, growth, a left throttle and ailing partitions, and marks what clears', async () => {
+  const { redis, slack } = await stage([
+    { name: 'ill-read', assignment: [[1, 2]], bytes: 200_000 },
+    light('ill-alone', [6]),
+    { ...light('ill-tight', [1, 6]), settings: { 'min.insync.replicas': '2' } },
   ]);
-  const asleep = ['calm-alone', 'calm-scaled'].map((topic) => ({
-    group: 'calm-asleep',
-    topic,
-    partition: 0,
-    offset: '0',
-  }));
-  await eventually(async () => expect(await kafka.commit(asleep)).toEqual([]));
-  const [store, producer] = await Promise.all([
-    storeOn(redis),
-    openProducer({ transactionalId: 'calm', maxInFlightRequests: 1, idempotent: true }),
-    startReader('calm', 'calm-busy'),
-    steward.serve(),
+  const store = await storeOn(redis);
+  // Kafka is real and the clock is not: the watch gives some of these ten minutes to pass by themselves.
+  let now = Date.now();
+  const watch = watchOn(store, () => now);
+  const chat = openChat(
+    { botToken: slack.env.SLACK_BOT_TOKEN, apiUrl: slack.env.SLACK_API_URL, command: '/kafka' },
+    log,
+  );
+  const notify = createNotifier({ store, chat, log, now: () => now, alertChannel: () => 'CALERTS' });
+  async function alerts() {
+    now += 30_000;
+    await watch.round();
+    await notify();
+    return slack.messages('CALERTS').map(textOf).join('\n');
+  }
+  const posted = (words) => eventually(async () => expect(await alerts()).toMatch(words));
+  const place = (group, offset) =>
+    soon(() => kafka.commit([{ group, topic: 'ill-read', partition: 0, offset }])).toEqual([]);
+
+  await Promise.all([place('ill-rewound', '18'), place('ill-stranded', '2')]);
+  expect(await alerts()).not.toContain('ill-');
+  await place('ill-rewound', '12');
+  expect(await kafka.truncate([{ topic: 'ill-read', partition: 0, offset: '10' }])).toEqual([]);
+  expect(await kafka.addPartitions([{ topic: 'ill-read', count: 2, added: [[2, 3]] }])).toEqual([]);
+  await Promise.all([configure('ill-read', { [LEADER_LIST]: '*' }), configure(2, { [LEADER_RATE]: '1000000' })]);
+  await posted('Group ill-rewound was reset backwards on ill-read, by 6 records: from 18 to 12 in partition 0');
+  await posted(/Group ill-stranded is before the start of ill-read. .* records 2 to 9 in partition 0/);
+  await posted('ill-read went from 1 to 2 partitions outside Steward');
+  await posted('ill-read has a replication throttle, but nothing is moving');
+  await posted('Broker 2 has a replication throttle, but nothing is moving');
+
+  await killBroker(6);
+  await posted('ill-alone: partition 0 is offline, with no leader on broker 6');
+  await posted('ill-tight: partition 0 is below min.insync.replicas=2 without broker 6');
+
+  await Promise.all([
+    cluster.startBroker(6),
+    place('ill-stranded', '10'),
+    configure('ill-read', { [LEADER_LIST]: null }),
   ]);
-
-  let transactions = 0;
-  const stopWriting = keep(async () => {
-    const transaction = await producer.transaction();
-    const sent = await transaction.send({ topic: 'calm-busy', messages: records(9) }).catch(() => false);
-    await (sent && ++transactions % 4 > 0 ? transaction.commit() : transaction.abort());
-  }, 100);
-  const stopRetention = keep(async () => kafka.truncate(await offsetsOf('calm')), 1000);
-  // Far more often than serve would look, so as to catch the cluster in every passing state.
-  const watching = { kafka, store, clusterId, now: Date.now, log: pino({ level: 'silent' }), onEvents() {} };
-  const stopLooking = keep(createWatch(watching, { name: 'demo' }).round, 200);
-
-  const second = await startReader('calm', 'calm-busy');
-  expect(await summaryOf(await begin('scale calm-scaled partitions=3 replicas=3'))).toMatch(/^Done/);
-  await untilScaled(3, 'calm-scaled');
-  await second.disconnect();
-  await cluster.stopBroker(6);
-  await cluster.startBroker(6);
-  await untilScaled(3, 'calm-busy');
-  await untilScaled(2, 'calm-tight');
-
-  expect(Math.min(await stopWriting(), await stopRetention())).toBeGreaterThan(0);
-  expect(await stopLooking()).toBeGreaterThan(5);
-  const { topics, readings, bulletins } = await store.memory(clusterId);
-  expect(topics.get('calm-scaled').partitions).toBe(3);
-  const positions = readings.get('calm-busy calm').positions;
-  expect(positions.filter(({ offset, jump }) => offset !== '0' && !jump)).toHaveLength(3);
-  expect([[...bulletins.values()], slack.messages('CALERTS').map(textOf)]).toEqual([[], []]);
+  for (const problem of ['ill-alone: ', 'ill-tight: ', 'Group ill-stranded', 'ill-read has a'])
+    await posted(new RegExp(`^(Cleared|Was): ${problem}`, 'm'));
+  expect((await alerts()).match(/ill-alone: /g)).toHaveLength(1);
 });
+
+it('says nothing of a busy cluster, a restarted broker or a job', () => expectCalm([6]));
