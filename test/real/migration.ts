@@ -4,7 +4,8 @@ import { execa } from 'execa';
 import kafkajs from 'kafkajs';
 import { expect, onTestFinished } from 'vitest';
 import { deleteTopics } from '../../sandbox/kafka/data.ts';
-import { cluster, eventually, stage } from './stage.ts';
+import { partitionOf } from '../../src/domain/partitioner.ts';
+import { cluster, eventually, partitionsOf, stage } from './stage.ts';
 import { clients } from './witness.ts';
 
 const KEYS = 200;
@@ -64,8 +65,11 @@ export async function application(transactionalId) {
       };
     });
     const transaction = await producer.transaction();
-    await transaction.send({ topic, messages, compression: kafkajs.CompressionTypes.GZIP });
-    if (++transactions % 5 === 0) return transaction.abort();
+    const acknowledged = await transaction.send({ topic, messages, compression: kafkajs.CompressionTypes.GZIP });
+    // When a partition's new leader is a broker that has already answered, kafkajs drops its records without a word.
+    const { length } = await partitionsOf(topic);
+    const addressed = new Set(messages.map(({ key }) => partitionOf('murmur2', Buffer.from(key), length)));
+    if (++transactions % 5 === 0 || acknowledged.length < addressed.size) return transaction.abort();
     await transaction.commit();
     committed.push(...messages.map(({ headers }) => headers.serial));
   }

@@ -2,7 +2,7 @@ import { difference, range, sumBy } from 'es-toolkit';
 import { expect, it } from 'vitest';
 import { textOf } from '../../sandbox/slack/server.ts';
 import { application, byKcat, consume, contentsOf, killAgainAndAgain, stageShrink } from './migration.ts';
-import { kafka, ownSettings, soon } from './stage.ts';
+import { eventually, isOn, kafka, onlyOurs, ownSettings, partitionsOf, soon } from './stage.ts';
 
 const endOf = async (topic, partitions) =>
   sumBy(
@@ -76,6 +76,30 @@ it('migrates a live, keyed, transactional, compressed topic and its two groups, 
   await soon(() => endOf('live-v2', 3)).toBeGreaterThan(end);
   expect(slack.messages('CALERTS')).toEqual([]);
 }, 300_000);
+
+it("forwards every record once while a drain moves both topics' replicas and leaders", async () => {
+  const { steward, begin, tell, inThread, summaryOf } = await stageShrink('moved', 6);
+  const app = await application('moved-app');
+  await steward.serve();
+  for (const _ of range(10)) await app.write('moved', 400);
+  const stopWriting = app.keepWriting('moved');
+  const card = await begin('shrink moved partitions=3 throttle=10kB/s');
+  await soon(() => endOf('moved-v2', 3)).toBeGreaterThan(0);
+
+  const [{ leader }] = await partitionsOf('moved-v2');
+  const drain = await begin(`drain ${leader} ${await onlyOurs('moved', 'moved-v2')}`);
+  expect(await summaryOf(drain)).toMatch(/2 topics changed/);
+  expect(await isOn(leader, 'moved', 'moved-v2')).toBe(false);
+
+  await stopWriting();
+  await tell('throttle 1 off');
+  await inThread(card, /counts and checksums agree/);
+  await eventually(async () => {
+    const [old, copied] = (await Promise.all(['moved', 'moved-v2'].map(byKcat))).map(contentsOf);
+    expect(Object.values(old).flat()).toHaveLength(app.committed.length);
+    expect(copied).toEqual(old);
+  });
+});
 
 it('stops when someone else writes to the new topic early', async () => {
   const { steward, begin, inThread, summaryOf } = await stageShrink('raced', 2);
