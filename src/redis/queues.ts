@@ -1,67 +1,44 @@
-import { Queue, Worker } from 'bullmq';
+import type { Queue } from 'bullmq';
 import { memoize } from 'es-toolkit';
 import type { RedisAccess } from '../domain/redis.ts';
 import type { Log, Queues } from '../engine/ports.ts';
-import { createClient, RETRY_MS } from './options.ts';
-
-/** A killed worker's turn passes on within these two, where BullMQ's defaults take a minute. */
-const LOCK_MS = 5000;
-const STALL_CHECK_MS = 2000;
-/** By default a job's second stall fails it, and a pass is always safe to run again. */
-const MOST_STALLS = 1_000_000;
+import { FORGET, openBull } from './bull.ts';
 
 export function openQueues(access: RedisAccess, log: Log): Queues & { close(): Promise<void> } {
-  const quietly = (error: unknown) => log.debug({ err: error }, 'queue error');
-  const connection = createClient(access, { maxRetriesPerRequest: null }).on('error', quietly);
-  // Where INFO is hidden, the version check would leave every queue dead.
-  const options = { connection, prefix: `${access.prefix}:bull`, skipVersionCheck: true };
+  const bull = openBull(access, log);
   const opened: Queue[] = [];
+  const limit = (queue: Queue) => void queue.setGlobalConcurrency(1).catch(bull.quietly);
   const queueNamed = memoize((name: string) => {
-    const queue = new Queue(name, options).on('error', quietly);
+    const queue = bull.queue(name);
     opened.push(queue);
-    queue.setGlobalConcurrency(1).catch(quietly);
+    limit(queue);
     return queue;
   });
   // A Redis that comes back empty has forgotten the limit.
-  connection.on('ready', () => {
-    for (const queue of opened) queue.setGlobalConcurrency(1).catch(quietly);
-  });
+  bull.connection.on('ready', () => opened.forEach(limit));
 
   return {
     wake(name, routine) {
-      if (routine && connection.status !== 'ready') return;
-      const deduplication = routine && { id: routine };
-      queueNamed(name).add('look', {}, { removeOnComplete: true, removeOnFail: true, deduplication }).catch(quietly);
+      if (routine && !bull.isReady()) return;
+      queueNamed(name)
+        .add('look', {}, { ...FORGET, deduplication: routine && { id: routine } })
+        .catch(bull.quietly);
     },
 
     consume(name, run) {
       const closing = new AbortController();
       let running = Promise.resolve();
       queueNamed(name);
-      const worker = new Worker(name, () => (running = run(closing.signal)), {
-        ...options,
-        lockDuration: LOCK_MS,
-        stalledInterval: STALL_CHECK_MS,
-        maxStalledCount: MOST_STALLS,
-        runRetryDelay: RETRY_MS,
-      });
-      worker
-        .on('error', quietly)
-        .on('failed', (_job, error) => log.warn({ err: error, queue: name }, 'queue job failed'));
+      const worker = bull.worker(name, () => (running = run(closing.signal)));
       return {
         async close() {
           closing.abort();
-          await running.catch(quietly);
-          // With Redis away, a patient close would wait for its return.
-          await worker.close(connection.status !== 'ready');
+          await running.catch(bull.quietly);
+          await bull.stop(worker);
         },
       };
     },
 
-    async close() {
-      // Wake-ups that were asked for a moment ago go out first.
-      if (connection.status === 'ready') await Promise.all(opened.map((queue) => queue.close()));
-      connection.disconnect();
-    },
+    close: () => bull.close(opened),
   };
 }
