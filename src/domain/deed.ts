@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { FORMAT } from './job.ts';
+import { DAY_MS } from './spans.ts';
 import { Resource } from './throttle.ts';
 
-export const DEEDS_KEPT_MS = 7 * 86_400_000;
+export const DEEDS_KEPT_MS = 7 * DAY_MS;
 
 const deed = <Kind extends string, Shape extends z.ZodRawShape>(kind: Kind, item: Shape) =>
   z.object({ format: z.literal(FORMAT), at: z.number(), job: z.int(), kind: z.literal(kind), item: z.object(item) });

@@ -19,6 +19,15 @@ export class Unreachable extends Error {
 export const isExpected = (error: unknown): error is Refusal | Unreachable =>
   error instanceof Refusal || error instanceof Unreachable;
 
+/** Lets a parser refuse with a phrase, and its caller say where that applies. */
+export function rewording<T>(parse: () => T, reword: (message: string) => string): T {
+  try {
+    return parse();
+  } catch (error) {
+    throw error instanceof Refusal ? new Refusal(reword(error.message)) : error;
+  }
+}
+
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** For lookups that an invariant guarantees. */

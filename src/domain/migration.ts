@@ -62,9 +62,9 @@ export const Lane = z.object({
 });
 export type Lane = z.infer<typeof Lane>;
 
-const OWN = 'steward-shrink-';
+export const OWN_PREFIX = 'steward-shrink-';
 
 /** The group that holds a job's positions. Its lanes' transactional ids start the same way. */
-export const ownGroup = (targetId: string): string => `${OWN}${targetId}`;
+export const ownGroup = (targetId: string): string => `${OWN_PREFIX}${targetId}`;
 
-export const isOwnGroup = (group: string): boolean => group.startsWith(OWN);
+export const isOwnGroup = (group: string): boolean => group.startsWith(OWN_PREFIX);

@@ -26,6 +26,11 @@ export type RecordReader = {
   read(partition: TopicPartition, from: bigint, most?: number): Promise<Page>;
 };
 
+export type RecordSource = RecordReader & {
+  /** The rights that a copy into this topic would lack, in words. It writes nothing, and the topic need not exist. */
+  rightsLacking(target: string): Promise<string[]>;
+};
+
 /** How far a write got. `bytes` are the old topic's, and `readTo` is just past the last record, if there was any. */
 export type Copied = { position: bigint; readTo?: bigint; records: number; bytes: number };
 
@@ -50,7 +55,7 @@ export type Copier = {
 
 export type Course = Pick<Forwarding, 'source' | 'target' | 'partitioner'>;
 
-export type Records = RecordReader & {
+export type Records = RecordSource & {
   /** Fences the lane's earlier producers and settles their transaction first. What `work` leaves open is aborted. */
   copying<T>(course: Course, partition: number, work: (copier: Copier) => Promise<T>): Promise<T>;
 };

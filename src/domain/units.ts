@@ -1,6 +1,7 @@
 import bytesIec from 'bytes-iec';
 import parseMs from 'parse-duration';
 import { Refusal } from './errors.ts';
+import { DAY_MS } from './spans.ts';
 import { figure } from './wording.ts';
 
 // The libraries read whatever part of a text they can, so each form is checked whole first.
@@ -33,7 +34,7 @@ export function parseDuration(text: string): number {
     throw new Refusal('M could mean months; write m for minutes, or d for days');
   const ms = text === '0' || isDuration(text) ? parseMs(text) : null;
   if (ms === null) throw new Refusal('expected a duration with its unit, such as 90s, 15m or 2h');
-  if (ms > 3660 * 86_400_000) throw new Refusal('a duration must be at most 10 years');
+  if (ms > 3660 * DAY_MS) throw new Refusal('a duration must be at most 10 years');
   return Math.round(ms);
 }
 

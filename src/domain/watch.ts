@@ -1,6 +1,8 @@
 // What the watch remembers of a cluster between rounds.
+
 import * as z from 'zod';
 import { FORMAT } from './job.ts';
+import { DAY_MS } from './spans.ts';
 
 export const KnownTopic = z.object({
   name: z.string(),
@@ -120,4 +122,4 @@ export const NO_ROUND: Round = { format: FORMAT, number: 0, at: 0, groupsAt: 0, 
 /** A topic's name has no space, whatever a group's has. */
 export const readingKey = ({ topic, group }: { topic: string; group: string }): string => `${topic} ${group}`;
 
-export const REMEMBERED_MS = 7 * 86_400_000;
+export const REMEMBERED_MS = 7 * DAY_MS;

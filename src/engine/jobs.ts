@@ -1,11 +1,12 @@
 import { Refusal } from '../domain/errors.ts';
 import type { JobEvent } from '../domain/events.ts';
 import type { Job } from '../domain/job.ts';
+import { HOUR_MS } from '../domain/spans.ts';
 import { apply } from '../domain/transition.ts';
 import { logChange } from './logging.ts';
 import type { Log, Store } from './ports.ts';
 
-const PRUNE_EVERY_MS = 3_600_000;
+const PRUNE_EVERY_MS = HOUR_MS;
 
 export type Pruning = { store: Store; log: Log; now: () => number; keepHistoryMs: number };
 

@@ -33,14 +33,7 @@ export async function watchMoves(deps: Reconciling, policy: Policy, epoch: numbe
   const alerts = current.map((alert) => open.find(({ key }) => key === alert.key) ?? alert);
   const events = alertEvents(open, alerts, now);
 
-  const record = {
-    format: FORMAT,
-    cluster: policy.name,
-
-    flights,
-    paces,
-    alerts,
-  } as const;
+  const record = { format: FORMAT, cluster: policy.name, flights, paces, alerts } as const;
   if ((await store.savePass({ clusterId, epoch, watch: { record, events } })) !== 'saved') return;
   for (const { type, at, ...details } of events) log.warn(details, `watch ${type}`);
   if (events.length > 0) deps.onEvents();

@@ -4,10 +4,11 @@ import type { Job } from '../domain/job.ts';
 import type { KafkaReader } from '../domain/kafka.ts';
 import type { Pacing } from '../domain/pacing.ts';
 import type { Actor, Defaults, Policy } from '../domain/policy.ts';
-import type { RecordReader } from '../domain/records.ts';
+import type { RecordSource } from '../domain/records.ts';
 import type { Person, Seat } from '../domain/roles.ts';
 import type { View } from '../domain/view.ts';
 import type { Args, Fields } from './grammar/fields.ts';
+import type { OptionName } from './grammar/options.ts';
 import type { Draft } from './planning/draft.ts';
 import type { Alerts, History } from './ports.ts';
 
@@ -24,7 +25,7 @@ export type Terms = {
 /** Redis is reached only by the commands that ask for it. */
 export type Sources = {
   kafka: KafkaReader;
-  records: () => Promise<RecordReader>;
+  records: () => Promise<RecordSource>;
   history: () => Promise<History>;
   readFile: (path: string) => Promise<string>;
   /** Lets time pass between two samples. */
@@ -39,6 +40,8 @@ type About<Declared extends Fields> = {
   example: string;
   fields: Declared;
   terminalOnly?: true;
+  /** The common options that mean nothing to it, and that its help leaves out. */
+  ignores?: readonly OptionName[];
 };
 
 type Untyped = Record<string, unknown>;

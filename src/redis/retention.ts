@@ -2,6 +2,7 @@ import { range } from 'es-toolkit';
 import type { Redis } from 'ioredis';
 import { DEEDS_KEPT_MS } from '../domain/deed.ts';
 import { Job } from '../domain/job.ts';
+import { DAY_MS, HOUR_MS } from '../domain/spans.ts';
 import { Delivery, type Store } from '../engine/ports.ts';
 import { atomically, type Command } from './atomic.ts';
 import { decode } from './decode.ts';
@@ -9,9 +10,9 @@ import { readHistory } from './history.ts';
 import type { Keys } from './keys.ts';
 import { laneKeys } from './lanes.ts';
 
-const UNAPPROVED_KEPT_MS = 7 * 86_400_000;
+const UNAPPROVED_KEPT_MS = 7 * DAY_MS;
 /** However short the setting, a job's summary must still be posted and read. */
-const LEAST_KEPT_MS = 3_600_000;
+const LEAST_KEPT_MS = HOUR_MS;
 const JOBS_AT_ONCE = 100;
 
 /** Of the jobs that it `covers`, those that ended before `horizon` are to go. */

@@ -24,12 +24,11 @@ type Advice = {
   sizes: readonly number[];
   compacted: boolean;
   protected: boolean;
-  canShrink: boolean;
   unread: string[];
 };
 
 export function adviceCard(audience: Audience, advice: Advice): View {
-  const { sizes, canShrink, ...facts } = advice;
+  const { sizes, ...facts } = advice;
   const { topic, partitions, peak, consumers, needed, withRoom, measured } = advice;
   const title = dotted(`Partitions for ${shortName(topic, 80)}`, audience.cluster);
   const data = { cluster: audience.cluster, ...facts };
@@ -67,7 +66,7 @@ export function adviceCard(audience: Audience, advice: Advice): View {
 }
 
 function verdictOn(advice: Advice): { verdict: string; offers: Action[] } {
-  const { topic, partitions, peak, needed, withRoom, canShrink, unread } = advice;
+  const { topic, partitions, peak, needed, withRoom, unread } = advice;
   const to = (verb: string, target: number, why: string) => ({
     label: `Plan ${count(target, 'partition')}${why}`,
     words: `${verb} ${topic} partitions=${target}`,
@@ -79,12 +78,10 @@ function verdictOn(advice: Advice): { verdict: string; offers: Action[] } {
   if (unread.length > 0) return { verdict: 'That is enough for what could be seen.', offers: [] };
   if (partitions < withRoom) return { verdict: 'That is enough, with little room.', offers: room };
   if (partitions < withRoom * FAR_TOO_MANY || peak === 0) return { verdict: 'That is enough.', offers: [] };
-  return canShrink
-    ? {
-        verdict: 'That is far more. Fewer means moving to a new topic.',
-        offers: [to('shrink', withRoom, ', in a new topic')],
-      }
-    : { verdict: 'That is far more, but Kafka cannot take partitions away.', offers: [] };
+  return {
+    verdict: 'That is far more. Fewer means moving to a new topic.',
+    offers: [to('shrink', withRoom, ', in a new topic')],
+  };
 }
 
 function sumOf({ peak, each, consumers, group, forThroughput, needed, withRoom }: Advice): string[][] {

@@ -39,6 +39,7 @@ export async function migrationWorld({
   }
 
   world.records = {
+    rightsLacking: async () => [],
     async read({ topic: name, partition }, from) {
       world.beforeRead?.(name, partition, Number(from));
       if (from < stateOf(name, partition).log.start) throw new OutOfRange('gone');

@@ -210,14 +210,28 @@ describe.concurrent('a worker', () => {
     await expectCopied(300);
   });
 
-  it('commits a quiet position again before Kafka would forget it', async (test) => {
-    const { old, store, worker, stint, caughtUp, forwarder } = await migration(test, { from: 1 });
+  it.for(['quiet', 'paused'])('commits a %s position again before Kafka would forget it', async (why, test) => {
+    const { old, job, store, worker, stint, caughtUp, forwarder } = await migration(test, { from: 1 });
     await writeLines(old, lines(5));
     const [lane] = await caughtUp();
     await forwarder.close();
+    if (why === 'paused') {
+      job.state = 'paused';
+      await writeLines(old, lines(5));
+    }
     const later = Date.now() + 3_600_000;
     await stint(worker({ now: () => later }));
     expect(await store.lanes(1)).toEqual([{ ...lane, committedAt: later }]);
+  });
+
+  it('that lacks a right says which, and the copy goes on once it has them', async (test) => {
+    const { old, store, worker, stint, expectCopied } = await migration(test, { from: 1 });
+    const { bootstrap: brokers, caPem: ca, users } = cluster.secure;
+    await writeLines(old, lines(5));
+    await stint(worker({ access: { brokers, tls: { ca }, sasl: users.limited } }));
+    const [{ trouble }] = await store.lanes(1);
+    expect(trouble).toMatch(/TRANSACTIONAL_ID_AUTHORIZATION_FAILED.*Steward needs Read on/);
+    await expectCopied(5);
   });
 });
 
@@ -264,14 +278,5 @@ describe.concurrent('a lane stops for good', () => {
     expect(await store.lanes(1)).toMatchObject([{ records: 0 }]);
     await writeLines(fresh, ['key:later']);
     await soon(() => readAll(fresh)).toMatchObject([{ payload: 'later' }]);
-  });
-
-  it('when it lacks a right', async (test) => {
-    const { worker, stint, ticking } = await migration(test, { from: 1 });
-    const { bootstrap: brokers, caPem: ca, users } = cluster.secure;
-    await stint(worker({ access: { brokers, tls: { ca }, sasl: users.limited } }));
-    await ticking(([lane]) =>
-      expect(lane.fault).toMatch(/TRANSACTIONAL_ID_AUTHORIZATION_FAILED.*Steward needs Read on/),
-    );
   });
 });

@@ -1,6 +1,7 @@
 import type { Layout, Move } from '../../domain/cluster.ts';
 import type { Bounds } from '../../domain/log.ts';
 import type { Reader, Seen } from '../../domain/seen.ts';
+import { DAY_MS } from '../../domain/spans.ts';
 import type { LedgerEntry } from '../../domain/throttle.ts';
 import type { Memory, Problem } from '../../domain/watch.ts';
 import { clip, list } from '../../domain/wording.ts';
@@ -34,7 +35,7 @@ export type WatchRule = {
 /** Longer than a stale read lasts, and than the five seconds between a consumer's commits. */
 export const CONFIRM_MS = 8000;
 /** How long an event stays open, unless it is undone. */
-export const EVENT_MS = 86_400_000;
+export const EVENT_MS = DAY_MS;
 
 /** A marker takes an offset, so a group that has read everything can stay this far behind. */
 export const MARKER = 1n;

@@ -6,9 +6,12 @@ import type { Course } from '../../domain/records.ts';
 /** Kafka forgets a position after `offsets.retention.minutes`, which is a week unless someone has lowered it. */
 const REFRESH_MS = 600_000;
 
-/** What the job wants copied just now. */
-export const copyingOf = (job: Job): Forwarding | undefined =>
-  job.state === 'running' ? runsOf(job).find(({ forwarding }) => forwarding?.copy)?.forwarding : undefined;
+/** What the job wants copied just now. A paused one's lanes stand still, which keeps their positions from expiring. */
+export function copyingOf(job: Job): Forwarding | undefined {
+  const plan = runsOf(job).find(({ forwarding }) => forwarding?.copy)?.forwarding;
+  if (job.state === 'paused') return plan && { ...plan, copy: [] };
+  return job.state === 'running' ? plan : undefined;
+}
 
 /** The offset at which a lane must stop, if there is one. */
 export const boundOf = ({ copy }: Forwarding, partition: number): bigint | undefined =>

@@ -6,6 +6,7 @@ import { higher, type Log } from '../../domain/log.ts';
 import { type Forwarding, routeOf } from '../../domain/migration.ts';
 import { murmur2 } from '../../domain/partitioner.ts';
 import type { KafkaRecord } from '../../domain/records.ts';
+import { HOUR_MS } from '../../domain/spans.ts';
 import type { Verification } from '../../domain/verification.ts';
 import { count, figure } from '../../domain/wording.ts';
 import { locate } from '../../operations/reading/point.ts';
@@ -13,7 +14,7 @@ import { fold, logsOf, type Reading, scan } from './scan.ts';
 
 /** An application's two writes of one record are taken to lie this close together. */
 const DUAL_WRITE_MS = 5000;
-const WINDOW_MS = 3_600_000;
+const WINDOW_MS = HOUR_MS;
 
 export type Comparing = Reading & {
   kafka: Pick<KafkaReader, 'findRecords'>;

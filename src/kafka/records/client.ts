@@ -7,6 +7,7 @@ import { copy } from './copy.ts';
 import { FETCH_BYTES, fetchBatches, pageOf } from './fetch.ts';
 import { BATCH_BYTES, type Limit, Outbox } from './outbox.ts';
 import { createWriter } from './produce.ts';
+import { rightsLacking } from './rights.ts';
 import { createRoutes, type Routes } from './routes.ts';
 import { openTransactions } from './transaction.ts';
 
@@ -14,13 +15,14 @@ import { openTransactions } from './transaction.ts';
 export function connectRecords(access: KafkaAccess): Records & { close(): void } {
   const routers: Router[] = [];
   let closed = false;
-  function connect(): Routes {
+  function connect(): Router {
     const router = createRouter(access);
     routers.push(router);
     if (closed) router.close();
-    return createRoutes(router);
+    return router;
   }
-  const reading = connect();
+  const asking = connect();
+  const reading = createRoutes(asking);
   // A broker serves a connection one request at a time, so lanes that run at once each have their own.
   const idle: Routes[] = [];
   const limitOf = memoize<(topicId: string) => Limit>(() => ({ bytes: BATCH_BYTES }));
@@ -31,8 +33,10 @@ export function connectRecords(access: KafkaAccess): Records & { close(): void }
       return pageOf(await fetchBatches(reading, partition, from, maxBytes), from, most);
     },
 
+    rightsLacking: (target) => rightsLacking(asking, target),
+
     async copying(course, partition, work) {
-      const routes = idle.pop() ?? connect();
+      const routes = idle.pop() ?? createRoutes(connect());
       try {
         const { copier, abandon } = await openCopier(routes, course, partition, limitOf(course.target.id));
         // If this fails too, the next stint or the timeout ends the transaction.

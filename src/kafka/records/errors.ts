@@ -30,6 +30,9 @@ const FOR_GOOD = /_AUTHORIZATION_FAILED$|_TOO_LARGE$|^UNSUPPORTED_|^INVALID_(REC
 
 export const isTooLarge = ({ errorCode }: Outcome): boolean => errorCode === 10 || errorCode === 18;
 
+export const nameOfError = (outcome: Outcome): string | undefined =>
+  ERRORS[outcome.errorCode]?.[0] ?? failureOf(outcome)?.code;
+
 /** `doing` completes "Kafka refused to". */
 export function check(outcome: Outcome, doing: string): void {
   const known = failureOf(outcome);

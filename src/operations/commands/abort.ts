@@ -6,6 +6,7 @@ import type { Task } from '../../steps/plan.ts';
 import { canRevert, NO_SAFE_REVERT } from '../../steps/revert.ts';
 import { change } from '../command.ts';
 import { topics } from '../grammar/fields.ts';
+import { FOR_COPIES } from '../grammar/options.ts';
 import { checkClusterRights } from '../planning/checks.ts';
 import { taskFor } from '../planning/draft.ts';
 import { gatherTopics } from '../reading/facts.ts';
@@ -16,6 +17,7 @@ export const abort = change({
   example: 'orders',
   fields: { topics },
   defaults: { canary: 0 },
+  ignores: FOR_COPIES,
 
   async gather(args, terms, { kafka, history }) {
     const [{ seen, rights }, jobs] = await Promise.all([

@@ -64,7 +64,6 @@ export const advise = look({
       sizes: seen.sizes.get(topic) ?? [],
       compacted: hasPolicy(topicSettings(seen, topic)?.['cleanup.policy']?.value, 'compact'),
       protected: isProtected(policy, topic),
-      canShrink: looking.commands.some(({ name }) => name === 'shrink'),
       unread: [
         ...(group?.ok === false ? [`its groups: ${group.failure.message}`] : []),
         ...(measured ? silentDisks(seen) : []),

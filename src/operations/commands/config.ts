@@ -5,6 +5,7 @@ import type { Values } from '../../domain/settings.ts';
 import { clip, list } from '../../domain/wording.ts';
 import { change } from '../command.ts';
 import { grace, topics } from '../grammar/fields.ts';
+import { FOR_COPIES } from '../grammar/options.ts';
 import { settings } from '../grammar/setting-field.ts';
 import { gatherSettings, planSettings } from '../planning/setting-changes.ts';
 import { gatherTopics } from '../reading/facts.ts';
@@ -15,6 +16,7 @@ export const config = change({
   summary: 'edits settings, and leaves every other one alone',
   example: 'orders retention.ms=14d',
   fields: { topics, settings, grace },
+  ignores: FOR_COPIES,
 
   async gather(args, terms, { kafka }) {
     const facts = await gatherTopics(kafka, args.topics, terms, { everySetting: true, movesOptional: true });

@@ -5,6 +5,7 @@ import { sameValue, showValue } from '../../domain/settings.ts';
 import { count } from '../../domain/wording.ts';
 import { change } from '../command.ts';
 import { newTopic, optional, positional, whole } from '../grammar/fields.ts';
+import { FOR_COPIES, FOR_MANY_TOPICS } from '../grammar/options.ts';
 import { settings } from '../grammar/setting-field.ts';
 import { planCreation, type Shape } from '../planning/creation.ts';
 import { observe } from '../reading/observe.ts';
@@ -19,6 +20,7 @@ export const create = change({
     replicas: whole('the replication factor', 1, 32_767),
     settings: optional(settings),
   },
+  ignores: [...FOR_COPIES, ...FOR_MANY_TOPICS],
 
   async gather(args, terms, sources) {
     const shape = { ...args, settings: pickBy(args.settings ?? {}, (value) => value !== null) as Shape['settings'] };

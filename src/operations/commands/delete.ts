@@ -3,11 +3,13 @@ import { present } from '../../domain/errors.ts';
 import { type BLOCKERS, blocker, type Finding, warning } from '../../domain/findings.ts';
 import { namesOf } from '../../domain/names.ts';
 import { ALL } from '../../domain/pacing.ts';
+import { DAY_MS } from '../../domain/spans.ts';
 import { bytes, clip, count, duration, list, named } from '../../domain/wording.ts';
 import { positionOf } from '../../steps/delete-topic.ts';
 import type { Task } from '../../steps/plan.ts';
 import { change } from '../command.ts';
 import { grace, topics, unused } from '../grammar/fields.ts';
+import { FOR_COPIES } from '../grammar/options.ts';
 import { checkKnown, checkNotMoving, checkTopicRight, checkUnprotected, checkUnread } from '../planning/checks.ts';
 import { sortOut } from '../planning/draft.ts';
 import {
@@ -22,7 +24,7 @@ import { unseenWarnings } from '../reading/evidence.ts';
 import { gatherTopics } from '../reading/facts.ts';
 import { protectedLeftOut } from '../reading/select.ts';
 
-const RECENT_MS = 30 * 86_400_000;
+const RECENT_MS = 30 * DAY_MS;
 
 export const deleteTopics = change({
   name: 'delete',
@@ -30,6 +32,7 @@ export const deleteTopics = change({
   example: 'old-orders',
   fields: { topics, unused, grace },
   defaults: { canary: 0, batch: ALL, parallel: ALL },
+  ignores: FOR_COPIES,
 
   async gather(args, terms, sources) {
     const facts = await gatherTopics(sources.kafka, args.topics, terms, { movesOptional: true });

@@ -3,6 +3,7 @@ import { evenLeaders } from '../../placement/leaders.ts';
 import { isOffline } from '../../steps/move-checks.ts';
 import { change } from '../command.ts';
 import { optional, topics, urgent } from '../grammar/fields.ts';
+import { FOR_COPIES } from '../grammar/options.ts';
 import { checkNotMoving } from '../planning/checks.ts';
 import { untouched } from '../planning/draft.ts';
 import { planMoves } from '../planning/moves.ts';
@@ -14,6 +15,7 @@ export const elect = change({
   summary: 'evens out preferred leaders and elects them; copies nothing',
   example: 'biz-*',
   fields: { topics: optional(topics), urgent },
+  ignores: FOR_COPIES,
 
   gather: (args, terms, { kafka }) => gatherTopics(kafka, args.topics ?? ['*'], terms),
 

@@ -1,8 +1,9 @@
+import { omitBy } from 'es-toolkit';
 import { glossary, line, type Part, type View } from '../../domain/view.ts';
 import { sentence } from '../../domain/wording.ts';
 import { type Command, look } from '../command.ts';
 import { type Fields, optional, positional, word } from '../grammar/fields.ts';
-import { findCommand, formOf, takesOptions, usageOf } from '../grammar/grammar.ts';
+import { exampleOf, findCommand, formOf, takesOptions, usageOf } from '../grammar/grammar.ts';
 import { OPTIONS } from '../grammar/options.ts';
 
 const SECTIONS: [string, Command['type'][]][] = [
@@ -35,14 +36,15 @@ const explainFields = (fields: Fields): Part[] =>
   glossary(Object.entries(fields).map(([key, field]) => [formOf(key, field), field.help]));
 
 export function explain(command: Command): View {
-  const { name, summary, fields, example } = command;
+  const { name, summary, fields, ignores = [] } = command;
+  const common = omitBy(OPTIONS, (_, key) => key in fields || ignores.includes(key)) as Fields;
   return {
     title: usageOf(command),
     parts: [
       line(sentence(summary)),
       ...explainFields(fields),
-      ...(takesOptions(command) ? [line({ strong: 'Options' }), ...explainFields(OPTIONS)] : []),
-      line('Example: ', { command: `${name} ${example}`.trim() }),
+      ...(takesOptions(command) ? [line({ strong: 'Options' }), ...explainFields(common)] : []),
+      line('Example: ', { command: exampleOf(command) }),
     ],
     data: { name, usage: usageOf(command), summary },
   };

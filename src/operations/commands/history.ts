@@ -1,5 +1,5 @@
 import { uniqBy } from 'es-toolkit';
-import { Refusal } from '../../domain/errors.ts';
+import { Refusal, rewording } from '../../domain/errors.ts';
 import { eventsOf } from '../../domain/events.ts';
 import { approversOf, type Job } from '../../domain/job.ts';
 import { matchesAny } from '../../domain/names.ts';
@@ -70,12 +70,11 @@ async function placeOf(looking: Looking, named: boolean): Promise<Pick<Search, '
 }
 
 function readTime(key: string, text: string | undefined, zone: string, now: number): number | undefined {
-  try {
-    return text === undefined ? undefined : parseEarlierTime(text, zone, now);
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    throw new Refusal(`Cannot use "${key}=${clip(text ?? '', 60)}": ${error.message}.`);
-  }
+  if (text === undefined) return undefined;
+  return rewording(
+    () => parseEarlierTime(text, zone, now),
+    (why) => `Cannot use "${key}=${clip(text, 60)}": ${why}.`,
+  );
 }
 
 /** Newest first. It reads further back only while too few jobs match. */

@@ -5,6 +5,7 @@ import { readingsOf } from '../../domain/usage.ts';
 import { clip } from '../../domain/wording.ts';
 import { change } from '../command.ts';
 import { only, phrase, positional, topics, word } from '../grammar/fields.ts';
+import { FOR_COPIES } from '../grammar/options.ts';
 import { gatherHandover, planHandover } from '../migration/handover.ts';
 import { gatherGroup, planGroupMoves } from '../planning/group-moves.ts';
 import { gatherTopics } from '../reading/facts.ts';
@@ -24,6 +25,7 @@ export const offsets = change({
     only,
   },
   defaults: { canary: 0, batch: ALL, parallel: ALL },
+  ignores: FOR_COPIES,
 
   async gather(args, terms, sources) {
     const { kafka } = sources;

@@ -12,6 +12,7 @@ import { recordsIn } from '../../steps/erasure.ts';
 import { Truncate } from '../../steps/truncate.ts';
 import { change } from '../command.ts';
 import { grace, only, phrase, topics } from '../grammar/fields.ts';
+import { FOR_COPIES } from '../grammar/options.ts';
 import { checkKnown, checkTopicRight, checkUnprotected } from '../planning/checks.ts';
 import { sortOut, taskFor, untouched } from '../planning/draft.ts';
 import { gatherEvidence, planErasure } from '../reading/evidence.ts';
@@ -30,6 +31,7 @@ export const purge = change({
     grace,
   },
   defaults: { canary: 0, batch: ALL, parallel: ALL },
+  ignores: FOR_COPIES,
 
   async gather(args, terms, { kafka }) {
     const point = readPoint('before', args.before, { all: 'end' }, terms);

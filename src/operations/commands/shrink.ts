@@ -8,11 +8,20 @@ import { logsOf, whatIsUnknown } from '../../domain/usage.ts';
 import { agree, bytes, clip, count, duration, list, rate } from '../../domain/wording.ts';
 import type { Migrate } from '../../steps/migrate/memo.ts';
 import { change, type Terms } from '../command.ts';
-import { duration as durationField, newTopic, optional, positional, toggle, whole } from '../grammar/fields.ts';
+import {
+  duration as durationField,
+  newTopic,
+  optional,
+  positional,
+  rate as rateField,
+  toggle,
+  whole,
+} from '../grammar/fields.ts';
+import { FOR_MANY_TOPICS } from '../grammar/options.ts';
 import { detectPartitioner, loadsAfter, sampleKeys } from '../migration/key-sample.ts';
 import { checkKeys, keyNote, loadTable, readerFindings } from '../migration/shrink-checks.ts';
 import { settingsForCopy } from '../migration/shrink-settings.ts';
-import { checkKnown, checkTopicRight, checkUnprotected } from '../planning/checks.ts';
+import { checkGranted, checkKnown, checkTopicRight, checkUnprotected } from '../planning/checks.ts';
 import { planCreation } from '../planning/creation.ts';
 import { checkStreams, isStreamsTopic } from '../planning/growth.ts';
 import { gatherEvidence } from '../reading/evidence.ts';
@@ -34,7 +43,9 @@ export const shrink = change({
       durationField('how long both topics run side by side before readers move; two business days unless given'),
     ),
     forward: optional(toggle('off', 'copy nothing, for applications that fill the new topic themselves')),
+    throttle: optional(rateField("the whole copy's rate, on top of the topic's own traffic, or off")),
   },
+  ignores: [...FOR_MANY_TOPICS, 'until'],
 
   async gather(args, terms, sources) {
     const { topic, partitions, forward = true } = args;
@@ -62,11 +73,21 @@ export const shrink = change({
     const copy = settingsForCopy(old, before.length, partitions, forward);
     const replicas = Math.max(...replicasOf(seen, topic, 'to').map(({ length }) => length));
     const shape = { topic: target, partitions, replicas, settings: copy.settings, sizes: after };
-    const creation = await planCreation(sources, seen, shape, terms);
+    const [creation, lacked] = await Promise.all([
+      planCreation(sources, seen, shape, terms),
+      forward ? sources.records().then((records) => records.rightsLacking(target)) : [],
+    ]);
     return {
       seen,
       target,
-      found: { evidence, old, copy, creation, layouts: { topic, sample: sample.value, partitioner, before, after } },
+      found: {
+        evidence,
+        old,
+        copy,
+        creation,
+        lacked,
+        layouts: { topic, sample: sample.value, partitioner, before, after },
+      },
     };
   },
 
@@ -74,7 +95,7 @@ export const shrink = change({
     const { topic, partitions, forward = true, soak: soakMs } = args;
     const title = `Shrink ${clip(topic, 35)} to ${count(partitions, 'partition')}, as ${clip(target, 35)}`;
     if (!found) return { title, findings: obstacles, tasks: [] };
-    const { evidence, old, copy, creation, layouts } = found;
+    const { evidence, old, copy, creation, lacked, layouts } = found;
     const policy = old['cleanup.policy']?.value;
     const source = { topic, id: present(seen.topics.get(topic)).id, partitions: layouts.before.length };
     const step: Migrate = {
@@ -96,6 +117,7 @@ export const shrink = change({
       title,
       findings: [
         ...creation.findings.map((finding) => aboutSource(finding, topic)),
+        ...checkGranted(topic, lacked),
         // Applications that fill the new topic place their keys themselves.
         ...checkKeys(layouts).filter(
           ({ code }) => forward || !['partitioner', 'mixed-keys', 'not-a-divisor'].includes(code),

@@ -1,11 +1,10 @@
 import { Refusal } from '../../domain/errors.ts';
 import { mayApprove, seatsFor } from '../../domain/roles.ts';
+import { DAY_MS } from '../../domain/spans.ts';
 import { line } from '../../domain/view.ts';
 import { snoozeLine } from '../../views/bulletin.ts';
 import { tend } from '../command.ts';
 import { cluster, duration, jobNumber, optional, positional } from '../grammar/fields.ts';
-
-const DAY_MS = 86_400_000;
 
 export const snooze = tend({
   name: 'snooze',

@@ -3,6 +3,7 @@ import { ascending, partitionsIn } from '../../domain/cluster.ts';
 import { Refusal } from '../../domain/errors.ts';
 import { byName, didYouMean, matches, matchesAny } from '../../domain/names.ts';
 import { replicasOf, type Seen, without } from '../../domain/seen.ts';
+import { DAY_MS } from '../../domain/spans.ts';
 import { line, type View } from '../../domain/view.ts';
 import { bytes, count, duration, list } from '../../domain/wording.ts';
 import { dotted } from '../../views/common.ts';
@@ -89,7 +90,7 @@ async function listUnused(wanted: readonly string[], unusedMs: number, looking: 
   const found = activities.filter(
     (activity) => activity.unknown === undefined && isUnusedSince(activity, looking.now - unusedMs),
   );
-  const exact = unusedMs % 86_400_000 === 0 ? `${unusedMs / 86_400_000}d` : `${unusedMs / 1000}s`;
+  const exact = unusedMs % DAY_MS === 0 ? `${unusedMs / DAY_MS}d` : `${unusedMs / 1000}s`;
   return {
     title: `${found.length} of ${count(activities.length, 'topic')} unused for ${duration(unusedMs)} · ${policy.name}`,
     parts: [

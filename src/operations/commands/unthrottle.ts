@@ -7,6 +7,7 @@ import { entryKey, THROTTLE_KEYS } from '../../domain/throttle.ts';
 import { type Configure, checkInUse } from '../../steps/configure.ts';
 import type { Task } from '../../steps/plan.ts';
 import { change } from '../command.ts';
+import { FOR_COPIES } from '../grammar/options.ts';
 import { checkClusterRights, checkTopicRight } from '../planning/checks.ts';
 import { taskFor } from '../planning/draft.ts';
 import { everyBroker } from '../planning/survey.ts';
@@ -19,6 +20,7 @@ export const unthrottle = change({
   example: '',
   fields: {},
   defaults: { canary: 0, batch: ALL },
+  ignores: FOR_COPIES,
 
   async gather(_args, terms, { kafka, history }) {
     const [seen, rights, past] = await Promise.all([observe(kafka), kafka.clusterRights(), history()]);

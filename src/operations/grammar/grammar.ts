@@ -1,6 +1,6 @@
-import { present, Refusal } from '../../domain/errors.ts';
+import { present, Refusal, rewording } from '../../domain/errors.ts';
 import { didYouMean } from '../../domain/names.ts';
-import { clip } from '../../domain/wording.ts';
+import { clip, fullStop } from '../../domain/wording.ts';
 import type { Command } from '../command.ts';
 import type { Field, Fields } from './fields.ts';
 import { OPTIONS } from './options.ts';
@@ -22,6 +22,8 @@ export function usageOf({ name, fields }: Command): string {
   return [name, ...forms].join(' ');
 }
 
+export const exampleOf = ({ name, example }: Command): string => `${name} ${example}`.trim();
+
 export function findCommand(name: string, commands: readonly Command[]): Command {
   const command = commands.find((known) => known.name === name.toLowerCase());
   if (command) return command;
@@ -33,36 +35,34 @@ export function findCommand(name: string, commands: readonly Command[]): Command
 export function parse(typed: string, commands: readonly Command[]): Request {
   const [first, ...words] = splitWords(typed);
   const command = findCommand(first?.typed ?? 'help', commands);
-  try {
-    const fields = fieldsOf(command);
-    const texts = assign(words, fields);
-    const entries = Object.entries(fields).flatMap(([key, field]) => {
-      const text = texts.get(key);
-      if (text !== undefined) return [[key, read(key, field, text)] as const];
-      if (field.optional) return [];
-      const swallowed = field.positional && words.some((word) => word.key !== undefined);
-      throw new Refusal(`${formOf(key, field)} is missing${swallowed ? ', and must come before any key=value' : ''}.`);
-    });
-    return { command, args: Object.fromEntries(entries) };
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    const example = `${command.name} ${command.example}`.trim();
-    throw new Refusal(`${error.message}\nForm: ${usageOf(command)}\nExample: ${example}`);
-  }
+  const args = rewording(
+    () => readAll(words, fieldsOf(command)),
+    (why) => `${why}\nForm: ${usageOf(command)}\nExample: ${exampleOf(command)}`,
+  );
+  return { command, args };
+}
+
+function readAll(words: readonly Word[], fields: Fields): Request['args'] {
+  const texts = assign(words, fields);
+  const entries = Object.entries(fields).flatMap(([key, field]) => {
+    const text = texts.get(key);
+    if (text !== undefined) return [[key, read(key, field, text)] as const];
+    if (field.optional) return [];
+    const swallowed = field.positional && words.some((word) => word.key !== undefined);
+    throw new Refusal(`${formOf(key, field)} is missing${swallowed ? ', and must come before any key=value' : ''}.`);
+  });
+  return Object.fromEntries(entries);
 }
 
 function read(key: string, field: Field<unknown>, text: string): unknown {
-  try {
-    if (text === '') throw new Refusal(`expected ${field.form}`);
-    return field.parse(text);
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    const word = clip(
-      field.positional || field.takes === 'settings' ? text.replaceAll('\n', ' ') : `${key}=${text}`,
-      120,
-    );
-    throw new Refusal(`Cannot use "${word}": ${error.message}${/[.?]$/.test(error.message) ? '' : '.'}`);
-  }
+  const word = field.positional || field.takes === 'settings' ? text.replaceAll('\n', ' ') : `${key}=${text}`;
+  return rewording(
+    () => {
+      if (text === '') throw new Refusal(`expected ${field.form}`);
+      return field.parse(text);
+    },
+    (why) => `Cannot use "${clip(word, 120)}": ${fullStop(why)}`,
+  );
 }
 
 const QUOTE_THE_REASON = ' Put the whole reason in quotes.';

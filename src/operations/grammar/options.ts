@@ -1,4 +1,4 @@
-import { Refusal } from '../../domain/errors.ts';
+import { Refusal, rewording } from '../../domain/errors.ts';
 import { WAIVABLE } from '../../domain/findings.ts';
 import { didYouMean, isPattern } from '../../domain/names.ts';
 import { nextStart, type Pacing } from '../../domain/pacing.ts';
@@ -48,6 +48,11 @@ export const OPTIONS = {
   accept: optional(waivers),
   reason: optional(phrase('<text>', 'for the card and the history')),
 };
+export type OptionName = keyof typeof OPTIONS;
+
+export const FOR_COPIES: readonly OptionName[] = ['throttle', 'parallel', 'pause'];
+export const FOR_MANY_TOPICS: readonly OptionName[] = ['exclude', 'parallel', 'canary', 'batch', 'pause'];
+
 export type Options = Partial<Args<typeof OPTIONS>> & { urgent?: boolean; grace?: number };
 
 export const GRACE_MS = 10 * 60_000;
@@ -95,13 +100,12 @@ export function pacingOf(options: Options, policy: Policy, now: number, command?
 
 function readTime(key: string, text: string | undefined, zone: string, now: number, after: number): number | undefined {
   if (text === undefined) return undefined;
-  try {
+  const read = () => {
     const time = parseLaterTime(text, zone, text.includes(':') ? after : now);
     if (time < now) throw new Refusal(`that is ${showTime(time, zone)}, which has passed`);
     return time;
-  } catch (error) {
-    throw error instanceof Refusal ? new Refusal(`${key}=${clip(text, 60)}: ${error.message}.`) : error;
-  }
+  };
+  return rewording(read, (why) => `${key}=${clip(text, 60)}: ${why}.`);
 }
 
 export function lessCareful(pacing: Pacing, policy: Policy, command?: Partial<Defaults>): string[] {

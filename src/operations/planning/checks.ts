@@ -27,11 +27,14 @@ export function checkClusterRights(rights: ReadonlySet<Right>, subject: string, 
   return lacking(subject, missing, 'the cluster');
 }
 
-function lacking(subject: string, missing: readonly Right[], resource: string): Finding[] {
-  if (missing.length === 0) return [];
-  const names = list(missing.map(upperFirst));
-  return [blocker('permission', subject, `Steward's account lacks ${names} on ${resource}. Grant it, and ask again.`)];
-}
+const lacking = (subject: string, missing: readonly Right[], resource: string): Finding[] =>
+  checkGranted(subject, missing.length > 0 ? [`${list(missing.map(upperFirst))} on ${resource}`] : []);
+
+/** Each of `missing` names rights and what they are on. */
+export const checkGranted = (subject: string, missing: readonly string[]): Finding[] =>
+  missing.length > 0
+    ? [blocker('permission', subject, `Steward's account lacks ${list(missing)}. Grant it, and ask again.`)]
+    : [];
 
 export function checkUnread(topic: string, groups: readonly { group: string; unread: number }[]): Finding[] {
   const each = groups.map(({ group, unread }) => `${count(unread, 'record')} unread by ${group}`);

@@ -13,6 +13,7 @@ import {
   type Values,
   whyErases,
 } from '../../domain/settings.ts';
+import { HOUR_MS } from '../../domain/spans.ts';
 import { type Evidence, logsOf } from '../../domain/usage.ts';
 import { count, partitionsNamed } from '../../domain/wording.ts';
 import type { Configure } from '../../steps/configure.ts';
@@ -67,7 +68,7 @@ export async function gatherSettings(
 
 /** Kafka does not show what a topic's own `retention.ms` hides, when the brokers give theirs in another unit. */
 async function defaultRetention(kafka: KafkaReader, seen: Seen): Promise<string | undefined> {
-  const units = { 'log.retention.minutes': 60_000, 'log.retention.hours': 3_600_000 };
+  const units = { 'log.retention.minutes': 60_000, 'log.retention.hours': HOUR_MS };
   const answers = await observeBrokerSettings(kafka, seen, Object.keys(units));
   const limits = answers.flatMap((answer) =>
     Object.entries(units)

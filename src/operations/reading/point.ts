@@ -1,6 +1,6 @@
 import { groupBy } from 'es-toolkit';
 import { partitionKey, partitionsIn } from '../../domain/cluster.ts';
-import { Refusal } from '../../domain/errors.ts';
+import { rewording } from '../../domain/errors.ts';
 import { blocker, type Finding } from '../../domain/findings.ts';
 import type { KafkaReader } from '../../domain/kafka.ts';
 import { higher, type Log, type Logs, lower } from '../../domain/log.ts';
@@ -18,14 +18,10 @@ export function readPoint(key: string, text: string, edges: Record<string, 'star
   const [, edge] = Object.entries(edges).find(([word]) => word === text.toLowerCase()) ?? [];
   if (edge) return { edge };
   if (/^(\d{1,19}|\d{1,3}(,\d{3}){1,5})$/.test(text)) return { offset: BigInt(text.replaceAll(',', '')) };
-  try {
-    return { time: parseEarlierTime(text, terms.pacing.zone, terms.now) };
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    throw new Refusal(
-      `${key}=${clip(text, 60)}: ${error.message}. An offset or ${Object.keys(edges).join(' or ')} will also do.`,
-    );
-  }
+  return rewording(
+    () => ({ time: parseEarlierTime(text, terms.pacing.zone, terms.now) }),
+    (why) => `${key}=${clip(text, 60)}: ${why}. An offset or ${Object.keys(edges).join(' or ')} will also do.`,
+  );
 }
 
 export function showPoint(point: Point, zone: string): string {

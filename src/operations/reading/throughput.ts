@@ -3,11 +3,11 @@ import { brokerIds, partitionKey } from '../../domain/cluster.ts';
 import { present } from '../../domain/errors.ts';
 import { type Logs, lower } from '../../domain/log.ts';
 import { type Seen, sizesIn } from '../../domain/seen.ts';
+import { HOUR_MS } from '../../domain/spans.ts';
 import type { Sources } from '../command.ts';
 import { observeLogs, partitionsOf } from './observe.ts';
 
 export const SAMPLE_MS = 3000;
-const HOUR_MS = 3_600_000;
 const HOURS = 24;
 
 /** Bytes a second, as stored. `silent` partitions have no leader that answers, and are not counted. */

@@ -1,8 +1,10 @@
 // The stages in which producers move, and the old topic is left behind.
+
 import { clamp } from 'es-toolkit';
 import { present } from '../../domain/errors.ts';
 import { ownValue, settingsOf, topicResource } from '../../domain/seen.ts';
 import { sameValue } from '../../domain/settings.ts';
+import { DAY_MS } from '../../domain/spans.ts';
 import { showTime } from '../../domain/time.ts';
 import { count, duration, named } from '../../domain/wording.ts';
 import { checklistOf, groupsThat } from './checklist.ts';
@@ -19,7 +21,7 @@ import {
 } from './memo.ts';
 
 const QUIET_MS = { least: 10_000, most: 10 * 60_000 };
-const UNUSED_MS = 7 * 86_400_000;
+const UNUSED_MS = 7 * DAY_MS;
 /** So that a reader that stays for days does not cause a save at every look. */
 const READ_NOTED_MS = 60_000;
 
