@@ -14,6 +14,7 @@ async function main(args: string[]): Promise<number> {
 // A reader that has seen enough, such as `head`, is no error.
 process.stdout.on('error', () => undefined);
 const args = process.argv.slice(2);
-const status = await main(args).catch((error: unknown) => report(error, args.includes('--json')));
-// Slack's client may still be retrying a connection, so the process is ended once its output is out.
-process.stdout.write('', () => process.exit(status));
+void main(args)
+  .catch((error: unknown) => report(error, args.includes('--json')))
+  // Slack's client may still be retrying a connection, so the process is ended once its output is out.
+  .then((status) => process.stdout.write('', () => process.exit(status)));

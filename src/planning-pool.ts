@@ -1,3 +1,4 @@
+import { dirname, join } from 'node:path';
 import { minBy, range } from 'es-toolkit';
 import { Piscina } from 'piscina';
 import type { Config } from './config/config.ts';
@@ -18,7 +19,8 @@ export function openPlanningPool(config: Config) {
   const threads = range(THREADS).map(() => ({
     inHand: 0,
     pool: new Piscina<Request, Planned>({
-      filename: new URL('./planning-thread.js', import.meta.url).href,
+      filename: join(dirname(import.meta.filename), 'planning-thread.js'),
+      name: 'plan',
       workerData: config,
       minThreads: 0,
       maxThreads: 1,

@@ -16,7 +16,7 @@ export type Request = { words: string; asker: Asker; look?: true };
 const config = workerData as Config;
 const connections = connectLazily(config, createLog(config.logLevel ?? 'info', config.secrets));
 
-export default async function plan({ words, asker, look }: Request): Promise<Planned> {
+export async function plan({ words, asker, look }: Request): Promise<Planned> {
   try {
     if (look) return { view: { ...(await report(connections, words, asker)), data: undefined } };
     const proposal = await propose(connections, words, asker);

@@ -1,3 +1,4 @@
+import { report } from './cli/exit.ts';
 import { readDocument } from './cli/files.ts';
 import type { Flags } from './cli/flags.ts';
 import { runCommand } from './cli/run.ts';
@@ -30,8 +31,12 @@ async function clustersInFile(path: string, config: Config): Promise<Cluster[]> 
 const changes = (words: string) =>
   COMMANDS.some(({ name, type }) => type !== 'look' && name === words.split(' ')[0]?.toLowerCase());
 
+/** It is bundled apart from `main.ts`, which would not know its errors by their classes. */
+export const runProgram = (words: string, flags: Flags): Promise<number> =>
+  run(words, flags).catch((error: unknown) => report(error, flags.json === true));
+
 /** Wires the adapters to the service, and runs one command. */
-export async function runProgram(words: string, flags: Flags): Promise<number> {
+async function run(words: string, flags: Flags): Promise<number> {
   const dryRun = flags['dry-run'] ?? flags.from !== undefined;
   const serving = /^serve$/i.test(words);
   // Help must work however broken the configuration is.

@@ -46,7 +46,7 @@ export function readClientProperties(path: string): { path: string; brokers?: st
 }
 
 function open(path: string): { properties: Properties; keys: string[] } {
-  const require = createRequire(import.meta.url);
+  const require = createRequire(import.meta.filename);
   const { parse } = require('dot-properties') as typeof import('dot-properties');
   const values = parse(decode(readBytes(path)).replace(/\r\n?/g, '\n')) as Record<string, string>;
   const refuse = (message: string) => new Refusal(`${path}: ${message}`);

@@ -131,17 +131,17 @@ export const array = <T>(item: Type<T>) =>
 
 /** Fields travel in the order in which they are declared. */
 export function struct<Of extends Fields>(fields: Of): Type<Struct<Of>> {
-  const entries = Object.entries(fields);
+  const entries = Object.entries(fields).map(([name, type]) => ({ name, type }));
   return {
-    shape: { name: 'struct', fields: Object.fromEntries(entries.map(([name, type]) => [name, type.shape])) },
+    shape: { name: 'struct', fields: Object.fromEntries(entries.map(({ name, type }) => [name, type.shape])) },
     read(cursor) {
       const value: Record<string, unknown> = {};
-      for (const [name, type] of entries) value[name] = type.read(cursor);
+      for (const { name, type } of entries) value[name] = type.read(cursor);
       cursor.skipTags();
       return value as Struct<Of>;
     },
     write(cursor, value) {
-      for (const [name, type] of entries) type.write(cursor, value[name]);
+      for (const { name, type } of entries) type.write(cursor, value[name]);
       cursor.writeNoTags();
     },
   };
