@@ -13,8 +13,18 @@ import { openStage } from './stage.ts';
 import { throttled } from './throttled.ts';
 import { watch } from './watch.ts';
 
-const ALONE = { rules, 'from-file': fromFile, 'large-plan': largePlan };
-const ON_KAFKA = { scale, throttled, rebalance, commands, idle, 'long-job': longJob, watch, forward };
+const ALONE = { rules, 'from-file': fromFile };
+const ON_KAFKA = {
+  scale,
+  throttled,
+  rebalance,
+  'large-plan': largePlan,
+  commands,
+  idle,
+  'long-job': longJob,
+  watch,
+  forward,
+};
 
 const known = Object.keys({ ...ALONE, ...ON_KAFKA });
 const names = process.argv.length > 2 ? process.argv.slice(2) : known;
