@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import Module from 'node:module';
+import { arch, platform, version } from 'node:process';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { build } from 'esbuild';
@@ -47,7 +48,7 @@ const bundle = (entryPoints, ...plugins) =>
   });
 
 // Compiled code suits only the Node that made it. Any other compiles the source as usual.
-const builtWith = [process.version, process.platform, process.arch].join();
+const builtWith = [version, platform, arch].join();
 const LOAD_PROGRAM = `
   const { readFileSync } = require('node:fs');
   const filename = require('node:path').join(__dirname, 'program.js');

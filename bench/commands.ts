@@ -10,11 +10,9 @@ import { openStore } from '../src/redis/store.ts';
 import { generate } from './apache.ts';
 import { depopulate, FEW, MANY, PARTITIONS_EACH, populate, topicName } from './population.ts';
 import { medianMs, p99, printTable, printTarget, sampleUntil, seconds, timed } from './report.ts';
-import { ask, type Stage } from './stage.ts';
+import { ask, BETWEEN_CARDS_MS, type Stage } from './stage.ts';
 
 const SCALE = 'scale shop-* replicas=2';
-/** Slack takes a message a second, and one command's thread would otherwise delay the next one's card. */
-const BETWEEN_CARDS_MS = 2000;
 const STARTS = 15;
 
 const LOOKS = ['help', 'status', 'history', 'topics', 'describe shop-1', 'brokers', 'lag', 'health'].concat(
@@ -29,7 +27,7 @@ const plans = (done: number, cancelled: number) => [
   'drain 6',
   'elect',
   'apply proposed.json',
-  'shrink shop-1 partitions=5',
+  'shrink shop-1 partitions=5 accept=skew',
   'delete shop-* accept=recent-writes',
   'purge shop-* before=1',
   'offsets reads-shop-1 shop-1 to=earliest',

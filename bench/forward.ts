@@ -20,8 +20,9 @@ const POLL_MS = 100;
 const TRIALS: readonly (Orders & { targets: Record<number, number> })[] = [
   { name: 'uncompressed', records: RECORDS, codec: 'none', perBatch: USUAL_BATCH, targets: { 8: 3, 5: 1 } },
   { name: 'lz4', records: RECORDS, codec: 'lz4', perBatch: USUAL_BATCH, targets: { 8: 3 } },
-  // Writing these is what takes long.
-  { name: 'one-to-a-batch', records: RECORDS / 10, codec: 'none', perBatch: 1, targets: { 8: 1 } },
+  { name: 'one-to-a-batch', records: RECORDS, codec: 'none', perBatch: 1, targets: { 8: 1 } },
+  // Nearly a megabyte, which is the most that Kafka takes unless told otherwise.
+  { name: 'largest-batches', records: RECORDS, codec: 'none', perBatch: 5500, targets: { 8: 1, 5: 1 } },
 ];
 
 /** `shrink` through `serve`, beside MirrorMaker 2. Each is timed from its first copied record to its last. */
@@ -34,6 +35,12 @@ export async function forward(stage: Stage, seed: number): Promise<void> {
     for (const [count, times] of Object.entries(trial.targets)) {
       const what = `${trial.name}, ${PARTITIONS} to ${count}`;
       results.push({ what, times, mirrorMs, records: trial.records, ...(await shrink(stage, trial, Number(count))) });
+    }
+    if (trial === TRIALS[0]) {
+      const what = `${trial.name}, ${PARTITIONS} to 5, two serves`;
+      const second = await stage.steward.serve();
+      results.push({ what, times: 1, mirrorMs, records: trial.records, ...(await shrink(stage, trial, 5, 'twice')) });
+      await second.end('SIGTERM');
     }
     await deleteTopics(bootstrap, [trial.name]);
   }
@@ -95,8 +102,8 @@ async function begin({ slack }: Stage, serve: Daemon, words: string): Promise<vo
 }
 
 /** Memory and acknowledgements are watched until Steward has verified the copy. */
-async function shrink(stage: Stage, { name, records }: Orders, count: number) {
-  const topic = `${name}-${count}`;
+async function shrink(stage: Stage, { name, records }: Orders, count: number, suffix = 'once') {
+  const topic = `${name}-${count}-${suffix}`;
   const [serve, store] = await Promise.all([
     stage.steward.serve(),
     openStore({ url: stage.redis.url, prefix: 'steward' }),

@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { cpus } from 'node:os';
 import { ensureTools } from '../sandbox/tools.ts';
+import { changes } from './changes.ts';
 import { commands } from './commands.ts';
 import { forward } from './forward.ts';
 import { idle } from './idle.ts';
@@ -20,6 +21,7 @@ const ON_KAFKA = {
   rebalance,
   'large-plan': largePlan,
   commands,
+  changes,
   idle,
   'long-job': longJob,
   watch,

@@ -16,6 +16,9 @@ import { diceOf } from '../src/placement/dice.ts';
 import { judge } from '../src/placement/judge.ts';
 import { timed } from './report.ts';
 
+/** Slack takes a message a second, and one command's thread would otherwise delay the next one's card. */
+export const BETWEEN_CARDS_MS = 2000;
+
 export type Stage = Awaited<ReturnType<typeof openStage>>;
 
 /** Six brokers in three racks, Redis, the stand-in for Slack, and the built program. */

@@ -36,6 +36,17 @@ describe('drain', () => {
     expect(world.cluster.replicas('t')).toEqual(ring(8, 2, 4));
   });
 
+  it('is undone at its own pace, however often', async () => {
+    const world = await createWorld({
+      racks: noRacks(4),
+      topics: ['a', 'b'].map((name) => topic(name, ring(4, 2, 4))),
+    });
+    for (const words of ['drain 4', 'undo 1', 'undo 2', 'undo 3 parallel=1']) await world.run(words);
+    const [drained, ...undone] = await Promise.all([1, 2, 3, 4].map(async (id) => (await world.job(id)).pacing));
+    expect(undone).toEqual([drained, drained, { ...drained, parallel: 1 }]);
+    expect(drained.parallel).toBeGreaterThan(1);
+  });
+
   it('works on a dead broker, under a throttle, without waiting for it', async () => {
     const world = await createWorld({ racks: noRacks(4), topics: [topic('t', ring(8, 2, 4))] });
     dead(world, 4);

@@ -6,7 +6,6 @@ import { textOf as inSlack } from '../../sandbox/slack/reading.ts';
 import { Denied, Unreachable } from '../../src/domain/errors.ts';
 import { lagOfGroup } from '../../src/domain/lag.ts';
 import { createService } from '../../src/engine/service.ts';
-import { advise } from '../../src/operations/commands/advise.ts';
 import { toMessage } from '../../src/slack/blocks.ts';
 import { groupData } from '../../src/views/lag.ts';
 import { createWorld, dead, GB, HOUR, MB, ring, topic } from '../engine/world.ts';
@@ -158,6 +157,7 @@ describe('advise', () => {
     [8, 'peak=50MB/s consumers=8', 8, 16, ['scale orders partitions=16']],
     [16, 'peak=50MB/s consumers=8', 8, 16, []],
     [12, 'peak=101MB/s consumers=2', 11, 22, ['scale orders partitions=22']],
+    [48, 'peak=1MB/s', 1, 2, ['shrink orders partitions=2']],
     [60, 'peak=50MB/s each=2MB/s', 25, 50, []],
     [1, 'peak=1000GB/s', 20_000, 20_000, ['scale orders partitions=20000']],
   ])('with %i partitions and %s', async (partitions, figures, needed, withRoom, commands) => {
@@ -202,16 +202,6 @@ describe('advise', () => {
     });
     world.cluster.advance(24 * HOUR);
     expect((await world.ask('advise orders')).view.data).toMatchObject({ needed: null, commands: [] });
-  });
-
-  it.each([
-    [[], []],
-    [[{ name: 'shrink' }], ['shrink orders partitions=2']],
-  ])('offers shrink only where that is a command', async (commands, offered) => {
-    const { kafka, cluster } = await worldOf(48);
-    const policy = { name: 'prod', protectedTopics: [], ordinaryTopics: [] };
-    const looking = { actor: 'cli:ops', now: cluster.now, commands, cluster: async () => ({ kafka, policy }) };
-    expect((await advise.report({ topic: 'orders', peak: MB }, looking)).data.commands).toEqual(offered);
   });
 });
 

@@ -93,10 +93,10 @@ describe('a tick', () => {
     ...more,
   });
 
-  it('opens nothing and asks Kafka nothing unless a running, attended job wants copies', async () => {
+  it('opens nothing and asks Kafka nothing unless an attended job wants copies', async () => {
     const jobs = [
       jobOf('running'),
-      jobOf('paused', plan),
+      jobOf('cancelling', plan),
       jobOf('running', { ...plan, copy: false }),
       jobOf('running', plan, { id: 2 }),
     ];
@@ -126,12 +126,15 @@ describe('a tick', () => {
       now: () => 0,
     });
     await forwarder.tick();
-    job.throttle = 10;
+    job.state = 'paused';
+    await forwarder.tick();
+    Object.assign(job, { state: 'running', throttle: 10 });
     await store.earn(1, 10, 30);
     await store.spend(1, 1e6, 1);
     await forwarder.tick();
     expect(added).toEqual([
       [1, 2, 4, 5],
+      [2, 4, 5],
       [2, 4, 5],
     ]);
   });

@@ -28,11 +28,22 @@ async function resolve({ command, args }: Request, history: () => Promise<Histor
   return { ...earlier, args: { ...earlier.args, at: undefined, until: undefined, ...later }, only };
 }
 
+/** An undo goes at the pace of the change that it all began with. */
+async function defaultsFor({ command, args }: Resolved, history: () => Promise<History>): Promise<Change['defaults']> {
+  const { job: id } = args as { job?: number };
+  if (id === undefined) return command.defaults;
+  const { commands, operation } = await (await history()).job(id);
+  const first = COMMANDS.find(({ name }) => name === (commands?.at(-1) ?? operation));
+  return first?.type === 'change' ? first.defaults : undefined;
+}
+
 export type Planned = { clusterId: string; plan: Plan; reason?: string };
 
 export async function makePlan(request: Request, policy: Policy, sources: Sources, now: number): Promise<Planned> {
-  const { command, args, only } = await resolve(request, sources.history);
-  const asked = pacingOf(args, policy, now, command.defaults);
+  const resolved = await resolve(request, sources.history);
+  const { command, args, only } = resolved;
+  const defaults = await defaultsFor(resolved, sources.history);
+  const asked = pacingOf(args, policy, now, defaults);
   const { clusterId, draft } = await command.draft(
     args,
     { policy, pacing: asked, now, exclude: args.exclude ?? [], only },
@@ -62,7 +73,7 @@ export async function makePlan(request: Request, policy: Policy, sources: Source
     vacates: draft.vacates,
     brokers: draft.brokers ?? [],
     pacing,
-    lessCareful: lessCareful(pacing, policy, command.defaults),
+    lessCareful: lessCareful(pacing, policy, defaults),
     tasks: inOrder(tasks, pacing.canary, draft.rank),
   };
   return { clusterId, plan, reason: args.reason };
