@@ -20,6 +20,7 @@ const POLL_MS = 100;
 const TRIALS: readonly (Orders & { targets: Record<number, number> })[] = [
   { name: 'uncompressed', records: RECORDS, codec: 'none', perBatch: USUAL_BATCH, targets: { 8: 3, 5: 1 } },
   { name: 'lz4', records: RECORDS, codec: 'lz4', perBatch: USUAL_BATCH, targets: { 8: 3 } },
+  { name: 'larger', records: 4 * RECORDS, codec: 'none', perBatch: USUAL_BATCH, targets: { 8: 3 } },
   { name: 'one-to-a-batch', records: RECORDS, codec: 'none', perBatch: 1, targets: { 8: 1 } },
   // Nearly a megabyte, which is the most that Kafka takes unless told otherwise.
   { name: 'largest-batches', records: RECORDS, codec: 'none', perBatch: 5500, targets: { 8: 1, 5: 1 } },
@@ -34,13 +35,10 @@ export async function forward(stage: Stage, seed: number): Promise<void> {
     const mirrorMs = await mirror(stage, trial);
     for (const [count, times] of Object.entries(trial.targets)) {
       const what = `${trial.name}, ${PARTITIONS} to ${count}`;
-      results.push({ what, times, mirrorMs, records: trial.records, ...(await shrink(stage, trial, Number(count))) });
-    }
-    if (trial === TRIALS[0]) {
-      const what = `${trial.name}, ${PARTITIONS} to 5, two serves`;
-      const second = await stage.steward.serve();
-      results.push({ what, times: 1, mirrorMs, records: trial.records, ...(await shrink(stage, trial, 5, 'twice')) });
-      await second.end('SIGTERM');
+      const serve = await stage.steward.serve();
+      const measured = await shrink(stage, serve, trial, Number(count));
+      await serve.end('SIGTERM');
+      results.push({ what, times, mirrorMs, records: trial.records, ...measured });
     }
     await deleteTopics(bootstrap, [trial.name]);
   }
@@ -60,6 +58,33 @@ export async function forward(stage: Stage, seed: number): Promise<void> {
     printTarget(`${what}, times as fast as MirrorMaker 2`, mirrorMs / ms, 'at least', times);
   printTarget('MB resident', Math.max(...results.map(({ megabytes }) => megabytes)), 'at most', 300);
   printTarget('ms for the slowest acknowledgement', Math.max(...results.map(({ ackMs }) => ackMs)), 'at most', 300);
+}
+
+/** Two cores leave a second process no room, so each is held to a fifth of the time, as if on a small machine. */
+export async function manyServes(stage: Stage, seed: number): Promise<void> {
+  const orders: Orders = { name: 'shared', records: RECORDS, codec: 'none', perBatch: USUAL_BATCH };
+  await createOrders(stage.cluster.bootstrap, orders, seed);
+  const times = [];
+  for (const count of [1, 2]) {
+    const serves = await Promise.all(range(count).map(() => stage.steward.serve()));
+    const copied = shrink(stage, present(serves[0]), orders, 5);
+    await Promise.all(serves.map((serve) => holdBack(serve, copied)));
+    times.push((await copied).ms);
+    await Promise.all(serves.map((serve) => serve.end('SIGTERM')));
+  }
+  await deleteTopics(stage.cluster.bootstrap, [orders.name]);
+  printTable(`Forwarding ${RECORDS} records, ${PARTITIONS} to 5`, [['one serve', 'two'], times.map(seconds)]);
+  printTarget('times as fast with two', present(times[0]) / present(times[1]), 'at least', 1.5);
+}
+
+async function holdBack(serve: Daemon, until: Promise<unknown>): Promise<void> {
+  const freeze = async () => {
+    serve.signal('SIGSTOP');
+    await sleep(80);
+    serve.signal('SIGCONT');
+    return 0;
+  };
+  await sampleUntil(until, freeze, 20);
 }
 
 /** By the ends of the copy's partitions. Those count transaction markers too, so `isWhole` has the last word. */
@@ -102,12 +127,9 @@ async function begin({ slack }: Stage, serve: Daemon, words: string): Promise<vo
 }
 
 /** Memory and acknowledgements are watched until Steward has verified the copy. */
-async function shrink(stage: Stage, { name, records }: Orders, count: number, suffix = 'once') {
-  const topic = `${name}-${count}-${suffix}`;
-  const [serve, store] = await Promise.all([
-    stage.steward.serve(),
-    openStore({ url: stage.redis.url, prefix: 'steward' }),
-  ]);
+async function shrink(stage: Stage, serve: Daemon, { name, records }: Orders, count: number) {
+  const topic = `${name}-${count}-${serve.pid}`;
+  const store = await openStore({ url: stage.redis.url, prefix: 'steward' });
   const latest = async () => present((await store.unfinished()).at(-1));
   const isWhole = async () => sumBy(await store.lanes((await latest()).id), (lane) => lane.records) === records;
   await begin(stage, serve, `shrink ${name} partitions=${count} to=${topic} throttle=off`);
@@ -126,7 +148,6 @@ async function shrink(stage: Stage, { name, records }: Orders, count: number, su
   const { id } = await latest();
   await stage.slack.command('UAPPROVER', `/kafka cancel ${id}`);
   await serve.until(async () => hasEnded(await store.job(id)));
-  await serve.end('SIGTERM');
   store.close();
   pidusage.clear();
   await deleteTopics(stage.cluster.bootstrap, [topic]);

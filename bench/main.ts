@@ -3,7 +3,7 @@ import { cpus } from 'node:os';
 import { ensureTools } from '../sandbox/tools.ts';
 import { changes } from './changes.ts';
 import { commands } from './commands.ts';
-import { forward } from './forward.ts';
+import { forward, manyServes } from './forward.ts';
 import { idle } from './idle.ts';
 import { largePlan } from './large-plan.ts';
 import { longJob } from './long-job.ts';
@@ -26,6 +26,7 @@ const ON_KAFKA = {
   'long-job': longJob,
   watch,
   forward,
+  'many-serves': manyServes,
 };
 
 const known = Object.keys({ ...ALONE, ...ON_KAFKA });
