@@ -5,7 +5,14 @@ import type { History } from '../operations/ports.ts';
 import { clearedAlert, foreignAlert, jobAlert } from '../views/alert.ts';
 import { planFiles, planRecord, planThread } from '../views/plan-detail.ts';
 import { summary } from '../views/summary.ts';
-import { announcement, isProgressNews, type Post, progressNews, snapshotPost } from '../views/thread.ts';
+import {
+  announcement,
+  isProgressNews,
+  type Post,
+  progressNews,
+  snapshotPost,
+  withoutButtons,
+} from '../views/thread.ts';
 import type { Watch } from './ports.ts';
 
 /** What a job's thread gets for one event, or for a run of progress news. */
@@ -33,8 +40,15 @@ export async function jobPosts(history: History, job: Job, events: readonly JobE
       return [{ key: event.alert.key, broadcast: true, view: jobAlert(job, event.alert) }];
     case 'cleared':
       return [{ replaces: event.alert.key, view: clearedAlert(event.alert, `job ${job.id} on ${job.cluster}`) }];
-    case 'ended':
-      return [{ view: summary(job, await history.plan(job.id), await history.events(job.id)) }];
+    case 'resumed': {
+      const past = (await history.events(job.id)).filter(({ at }) => at <= event.at);
+      return [...withoutButtons(job, past, 'paused'), ...announcement(job, event)];
+    }
+    case 'ended': {
+      const past = await history.events(job.id);
+      const view = summary(job, await history.plan(job.id), past);
+      return [{ view }, ...withoutButtons(job, past, 'started'), ...withoutButtons(job, past, 'paused')];
+    }
     default:
       return announcement(job, event);
   }

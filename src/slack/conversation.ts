@@ -5,6 +5,7 @@ import { line, type View } from '../domain/view.ts';
 import { clip } from '../domain/wording.ts';
 import type { Log } from '../engine/ports.ts';
 import type { Asker } from '../engine/propose.ts';
+import type { Reply } from '../engine/reply.ts';
 import type { Service } from '../engine/service.ts';
 import { tidy } from '../operations/grammar/words.ts';
 import type { InChannel, Origin, SlackChat } from './chat.ts';
@@ -24,13 +25,21 @@ export async function converse(deps: Deps, words: string, who: Asker, origin: Or
       throw new Refusal('Ask for that in a channel, where its plan can be posted.');
     const reply = await deps.service.ask(words, { ...who, channel });
     if (reply.kind === 'plan' && reply.job) await postCard(deps, reply.job, reply.view, present(channel));
-    else if (reply.kind !== 'duplicate') view = reply.view;
+    else if (reply.kind !== 'duplicate' && !isToldInThread(reply, origin)) view = reply.view;
     if (isLook(words)) shareable = tidy(words) || 'help';
   } catch (error) {
     view = apology(deps, error, { actor: who.actor, words });
   }
   if (view) await answer(deps, who, origin, view, shareable);
 }
+
+/** A job's thread announces whatever steers it, so someone who clicked there needs no receipt as well. */
+const isToldInThread = (reply: Reply, origin: Origin): boolean =>
+  reply.kind === 'steered' &&
+  reply.event !== undefined &&
+  'channel' in origin &&
+  origin.thread !== undefined &&
+  origin.thread === reply.job.thread?.ts;
 
 /** The button carries the command, so the channel gets a fresh look, under the sharer's own rights. */
 export async function share(deps: Deps, words: string, who: Asker, origin: InChannel): Promise<void> {

@@ -34,10 +34,17 @@ export function announcement(job: Job, event: JobEvent): Post[] {
       { alerts: true, view: { title: heading(job.title, job.cluster, job), parts: [...parts, people(job)] } },
     ];
   }
-  if (event.type === 'started') return [{ view: { parts, actions: [cancel] } }];
+  if (event.type === 'started') return [{ key: event.type, view: { parts, actions: [cancel] } }];
   if (event.type !== 'paused' || event.by !== undefined) return [{ view: { parts } }];
   const actions = [steering(job, 'Resume', 'resume'), cancel];
-  return [{ broadcast: true, view: { parts: [line(...callFor(job), `job ${job.id} needs you.`), ...parts], actions } }];
+  const call = line(...callFor(job), `job ${job.id} needs you.`);
+  return [{ key: event.type, broadcast: true, view: { parts: [call, ...parts], actions } }];
+}
+
+/** Takes the buttons off the last announcement of that type, once they would do nothing. */
+export function withoutButtons(job: Job, events: readonly JobEvent[], type: 'started' | 'paused'): Post[] {
+  const event = events.findLast((past) => past.type === type && !('by' in past && past.by));
+  return event ? [{ replaces: type, view: { parts: eventLines(job, event) } }] : [];
 }
 
 /** Each stage is announced once. The checklist is one message, which is edited from then on. */

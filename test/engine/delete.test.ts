@@ -101,8 +101,10 @@ describe('the grace period', () => {
     await world.runFor(10 * MINUTE - SECOND);
     expect(names(world)).toEqual(all);
     expect(await world.card()).toMatch(/Waiting for the grace period, until .*\n.*\[Cancel]/);
+    expect((await world.thread()).join()).toMatch(/Nothing is deleted before.*\n\[Cancel]/);
     await world.runFor(10 * SECOND);
     expect([names(world), (await world.finish()).tally.done]).toEqual([[], 30]);
+    expect((await world.thread()).join()).not.toContain('[Cancel]');
 
     const { groups, topics, partitions } = await world.store.snapshot(1);
     expect([groups, topics[1].settings, partitions.length]).toEqual([

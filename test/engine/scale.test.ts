@@ -201,6 +201,10 @@ describe('failure', () => {
     expect(await world.card()).toContain('the canary, t1, failed');
     await world.click('Resume');
     expect((await world.finish()).tally).toMatchObject({ done: 4, failed: 2 });
+    expect((await world.thread()).filter((post) => post.includes('paused the job'))).toEqual([
+      expect.stringMatching(/the canary, t0, failed\.$/),
+      expect.stringMatching(/the canary, t1, failed\.$/),
+    ]);
   });
 
   it('three times in a row pauses the job', async () => {

@@ -94,6 +94,7 @@ it('finds unused topics and deletes them in one conversation, sparing one that i
 
   expect(await summaryOf(card)).toMatch(/2 topics deleted[^]*Blocked idle-revived: it has been written to/);
   expect([...(await kafka.layout(names)).topics.keys()].sort()).toEqual(['idle-recent', 'idle-revived']);
+  await inThread(card, /Nothing is deleted before.*$/);
   const { groups } = JSON.parse((await steward.run('snapshot', 'job=2')).stdout);
   expect(groups).toMatchObject([{ id: 'idle-reader', offsets: [{ offset: '5' }, { offset: '5' }] }]);
   expect((await steward.run('undo', '2')).stderr).toContain('cannot be undone');
