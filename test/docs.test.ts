@@ -74,6 +74,11 @@ describe('an example', () => {
     (text) => expect(() => parse(text, COMMANDS)).not.toThrow(),
   );
 
+  it('of a time that must have passed is in the past', () => {
+    const dates = examples(/\b(since|before)=\d{4}-/).map((text) => /(?:since|before)=(\S+)/.exec(text)[1]);
+    expect(dates.filter((date) => !(Date.parse(date) < Date.now()))).toEqual([]);
+  });
+
   it.each(blocks('yaml'))('of steward.yaml is accepted: %#', (text) => {
     const inCluster = /^\w+/.exec(text)[0] in ClusterEntry.shape;
     const file = join(dir, 'steward.yaml');

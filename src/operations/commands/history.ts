@@ -34,7 +34,7 @@ export const history = look({
   example: 'biz-orders since=7d',
   fields: {
     topics: optional(topics),
-    since: optional(phrase('<time>', 'only changes from this time or age on, such as 2030-01-31 22:00 or 7d')),
+    since: optional(phrase('<time>', 'only changes from this time or age on, such as 2026-01-31 22:00 or 7d')),
     until: optional(phrase('<time>', 'only changes up to this time or age')),
     by: optional(person),
     cluster: optional(word('<name>', 'only changes to this cluster')),

@@ -20,7 +20,7 @@ export const offsets = change({
     topics,
     to: phrase(
       '<earliest, latest, time, age or offset>',
-      "the next record to read: earliest, latest, 2030-01-31 22:00, 2h or 1500; or job:42, to carry a group over to that shrink's new topic",
+      "the next record to read: earliest, latest, 2026-01-31 22:00, 2h or 1500; or job:42, to carry a group over to that shrink's new topic",
     ),
     only,
   },

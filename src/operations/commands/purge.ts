@@ -26,7 +26,7 @@ export const purge = change({
   example: 'orders before=7d',
   fields: {
     topics,
-    before: phrase('<time, age, offset or all>', 'the first record to keep: 2030-01-31 22:00, 7d or 1500; or all'),
+    before: phrase('<time, age, offset or all>', 'the first record to keep: 2026-01-31 22:00, 7d or 1500; or all'),
     only,
     grace,
   },

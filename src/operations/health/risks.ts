@@ -105,7 +105,7 @@ export const unevenData: Check = (checkup) => {
   const skew = mendableSkew(checkup, 'bytes', (fixed, movable) => rebalance(sites, fixed, movable, TOLERANCE).targets);
   if (!skew) return [];
   const { most, least } = skew;
-  const text = `Broker ${most.id} holds ${bytes(most.amount)}, and broker ${least.id} ${bytes(least.amount)}.`;
+  const text = `Broker ${most.id} holds ${bytes(most.amount)}, and broker ${least.id} only ${bytes(least.amount)}.`;
   return [
     {
       level: 'notice',
