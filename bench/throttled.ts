@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import parseDuration from 'parse-duration';
+import type { TopicSpec } from '../sandbox/kafka/data.ts';
 import { present } from '../src/domain/errors.ts';
 import { startProbe } from './probe.ts';
 import { p99, printTable, printTarget, sampleUntil, seconds } from './report.ts';
@@ -9,8 +10,14 @@ const QUIET_MS = 10_000;
 /** Kafka throttles in bursts of about ten seconds, which nearer the end than this are more than the margin. */
 const JUDGED_FROM_MS = 50_000;
 
-/** A move that its throttle holds to a couple of minutes: how true the card is, and what others feel meanwhile. */
+/** Moves that their throttle holds to a couple of minutes: how true the card is, and what others feel meanwhile. */
 export async function throttled(stage: Stage, seed: number): Promise<void> {
+  await measure(stage, '20 topics, 600 MB', businessTopics(seed, 600e6, 6));
+  const assignment = [1, 1, 1, 1, 3, 5].map((leader) => [leader, leader + 1]);
+  await measure(stage, 'one topic, 330 MB, mostly led by one broker', [{ name: 'biz-1', assignment, bytes: 330e6 }]);
+}
+
+async function measure(stage: Stage, what: string, topics: readonly TopicSpec[]): Promise<void> {
   const { slack, steward } = stage;
   const serve = await steward.serve();
   const cards: { at: number; leftMs: number }[] = [];
@@ -20,7 +27,7 @@ export async function throttled(stage: Stage, seed: number): Promise<void> {
   }
 
   let [end, quietMs, busyMs, acks] = [NaN, NaN, NaN, [NaN]];
-  await stage.trial(businessTopics(seed, 600e6, 6), async () => {
+  await stage.trial(topics, async () => {
     const quiet = await startProbe(stage, 'biz-1');
     await sleep(QUIET_MS);
     quietMs = await quiet.stop();
@@ -35,7 +42,7 @@ export async function throttled(stage: Stage, seed: number): Promise<void> {
   await serve.end('SIGTERM');
 
   const shown = cards.map(({ at, leftMs }) => ({ leftMs, trueMs: end - at, error: 100 * (leftMs / (end - at) - 1) }));
-  printTable('Replicas 2 to 3 at 2MB/s: 20 topics, 600 MB', [
+  printTable(`Replicas 2 to 3 at 2MB/s: ${what}`, [
     ['truly left', 'the card said', 'error'],
     ...shown.map(({ trueMs, leftMs, error }) => [seconds(trueMs), seconds(leftMs), `${error.toFixed(0)}%`]),
   ]);

@@ -67,6 +67,14 @@ const Batch = z.object({
 /** Kafka throttles in bursts of about ten seconds, so a rate of copying means little over much less than this. */
 export const RATE_SPAN_MS = 60_000;
 
+const Sample = z.object({
+  at: z.number(),
+  copiedBytes: z.number(),
+  effort: z.number().optional(),
+  /** The most that any one broker has yet to send or receive, for the tasks in hand. */
+  busiest: z.number().optional(),
+});
+
 /** The reconciler's memory of a job. It names only the tasks in hand, so its size does not grow with the plan. */
 const Work = z.object({
   next: z.int(),
@@ -82,7 +90,7 @@ const Work = z.object({
   /** Of the finished tasks: what they copied, and their part of `totals.effort`. */
   copiedBytes: z.number(),
   plannedBytes: z.number(),
-  samples: z.array(z.object({ at: z.number(), copiedBytes: z.number(), effort: z.number().optional() })),
+  samples: z.array(Sample),
   paces: z.record(z.string(), Pace),
   downSince: z.record(z.string(), z.number()),
   /** How many partitions of each topic were unhealthy already, which holds nothing up. */

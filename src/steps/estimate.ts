@@ -1,5 +1,6 @@
 import { chunk, sumBy } from 'es-toolkit';
 import type { BrokerId } from '../domain/cluster.ts';
+import type { Course } from '../domain/flight.ts';
 import { raise } from '../domain/maps.ts';
 import { nextStart, type Pacing } from '../domain/pacing.ts';
 import { nextOpening } from '../domain/time.ts';
@@ -35,16 +36,22 @@ export const effortOf = (task: Task): number => busiestBytes([task]);
 
 type Totals = Map<BrokerId | undefined, number>;
 
+/** What one new replica has yet to copy, of the partition's `bytes`. */
+export type Lack = (course: Course, target: BrokerId, bytes: number) => number;
+
+const everything: Lack = (_course, _target, bytes) => bytes;
+
 /** The throttle applies to each broker and direction, so the busiest of those sets the pace. */
-function busiestBytes(tasks: readonly Task[]): number {
+export function busiestBytes(tasks: readonly Task[], lack = everything): number {
   const received: Totals = new Map();
   const sent: Totals = new Map();
 
   for (const step of tasks.flatMap(reassignsOf)) {
     for (const course of coursesOf(step)) {
       for (const target of course.added) {
-        raise(received, target, step.bytes[course.partition] ?? 0);
-        raise(sent, course.from[0], step.bytes[course.partition] ?? 0);
+        const bytes = lack(course, target, step.bytes[course.partition] ?? 0);
+        raise(received, target, bytes);
+        raise(sent, course.from[0], bytes);
       }
     }
   }

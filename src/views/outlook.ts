@@ -18,5 +18,7 @@ export function outlook({ totals, work, pacing, throttle }: Job): { perSecond: n
   if (effort === 0 || !(pace > 0) || spanMs + unseenMs < UNPLANNED_SPAN_MS) return { perSecond };
 
   const rests = Math.ceil((totals.tasks - (work.batch?.end ?? work.next)) / pacing.batch) * pacing.pauseMs;
-  return { perSecond, leftMs: Math.max(0, effort - (last.effort ?? 0)) / pace + rests };
+  // Topics that copy side by side slow down as the other brokers finish.
+  const leastMs = (1000 * (last.busiest ?? 0)) / (throttle ?? Infinity);
+  return { perSecond, leftMs: Math.max(leastMs, (effort - (last.effort ?? 0)) / pace) + rests };
 }

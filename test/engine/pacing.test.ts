@@ -116,15 +116,19 @@ describe('the clock', () => {
     expect(new Date((await world.finish()).endedAt).toISOString()).toMatch(/^2030-01-08T11:01/);
   });
 
+  const lopsided = [...ring(4, 2), ...range(3).map(() => [1, 2])];
+  const SIDE_BY_SIDE = 'parallel=all batch=all canary=0';
   it.each([
     ['alike', topics(3, 18 * GB)],
     [
       'first spread over the brokers, and then on one',
       [topic('t-1', ring(6, 2), 30 * GB), topic('t-2', [[1, 2]], 31 * GB)],
     ],
-  ])('is not far out in the time left, with topics that are %s', async (_, topics) => {
+    ['one, whose copies mostly leave one broker', [topic('t', lopsided, 21 * GB)]],
+    ['side by side, and mostly leave one broker', lopsided.map((at, n) => topic(`t-${n}`, [at], 3 * GB)), SIDE_BY_SIDE],
+  ])('is not far out in the time left, with topics that are %s', async (_, topics, options = '') => {
     const world = await createWorld({ topics });
-    await world.start('scale t* replicas=3');
+    await world.start(`scale t* replicas=3 ${options}`);
     await world.runFor(MINUTE);
     const [, minutes, seconds = 0] = /about (\d+)m(?: (\d+)s)? left/.exec(await world.card());
     const shownAt = world.cluster.now;
