@@ -28,7 +28,7 @@ export default defineConfig({
       },
       onRealKafka('real', 1),
       onRealKafka('slow', 2),
-      onRealKafka('versions', 3, 'test/real/{contract,logins,secure}.test.ts'),
+      onRealKafka('versions', 3, 'test/real/{contract,logins,secure,shrink}.test.ts'),
     ],
   },
 });

@@ -37,7 +37,7 @@ const unknown = wanted.find((version) => !RUNS.some(({ kafka }) => kafka === ver
 if (unknown)
   throw new Error(`There is no run on Kafka ${unknown}. Choose from ${RUNS.map(({ kafka }) => kafka).join(', ')}.`);
 
-await ensureTools(['java', 'maven', 'redis', 'openssl']);
+await ensureTools(['java', 'maven', 'redis', 'openssl', 'kcat']);
 const results: string[] = [];
 for (const { kafka, node } of RUNS.filter((run) => wanted.length === 0 || wanted.includes(run.kafka))) {
   const [binary] = await Promise.all([nodeBinary(node), kafkaJars(kafka)]);

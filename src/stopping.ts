@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { aroundCalls } from './around-calls.ts';
 import { Refusal } from './domain/errors.ts';
@@ -11,6 +12,8 @@ const PATIENCE_MS = 4000;
 export function prepareToStop() {
   const stopping = new AbortController();
   const { signal } = stopping;
+  // Every cluster's loops listen, which Node would take for a leak.
+  setMaxListeners(Infinity, signal);
   const asked = new Promise((resolve) => signal.addEventListener('abort', resolve));
   for (const name of ['SIGTERM', 'SIGINT']) process.once(name, () => stopping.abort());
   const underWay = new Set<Promise<unknown>>();

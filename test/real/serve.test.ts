@@ -62,5 +62,6 @@ describe('serve', () => {
     expect(after['copied_bytes_total{cluster="demo"}']).toBeGreaterThan(6 * MB);
     expect(after['copied_bytes_total{cluster="demo"}']).toBeLessThan(14 * MB);
     await second.stop();
+    expect(second.log()).not.toMatch(/^[^{\n]/m);
   });
 });

@@ -1,5 +1,6 @@
 import { difference, range, sumBy } from 'es-toolkit';
 import { expect, it } from 'vitest';
+import { KAFKA_VERSION } from '../../sandbox/kafka/jars.ts';
 import { textOf } from '../../sandbox/slack/server.ts';
 import { application, byKcat, consume, contentsOf, killAgainAndAgain, stageShrink } from './migration.ts';
 import { eventually, isOn, kafka, onlyOurs, ownSettings, partitionsOf, soon } from './stage.ts';
@@ -14,7 +15,8 @@ const endOf = async (topic, partitions) =>
   );
 
 it('migrates a live, keyed, transactional, compressed topic and its two groups, while serve is killed again and again', async () => {
-  const settings = { 'retention.bytes': '1000000000', 'message.timestamp.before.max.ms': '2000' };
+  const limit = KAFKA_VERSION.startsWith('3.5.') ? 'difference' : 'before';
+  const settings = { 'retention.bytes': '1000000000', [`message.timestamp.${limit}.max.ms`]: '2000' };
   const { steward, slack, ask, find, inThread } = await stageShrink('live', 6, settings);
   const app = await application('live-app');
   for (const _ of range(15)) await app.write('live', 400);
