@@ -88,7 +88,8 @@ async function liveAndDie(stage: Stage, topic: string, run: Run): Promise<void> 
   await run(`rebalance ${topic}`);
   await run(`undo ${await run('drain 6')}`, 'undo of the drain');
 
-  // Someone else's move, which its throttle keeps from ending.
+  // Someone else's move, which its throttle keeps from ending. Kafka lets the first ten megabytes or so through.
+  await fillTopics(cluster.bootstrap, [{ name: topic, bytes: 4 * BYTES }]);
   await moveTo([1, 2]);
   await stage.untilStill();
   await kafka.configure([
