@@ -36,7 +36,7 @@ it("takes a terminal's plan to Slack, where a user group approves it and an outs
   const card = await find(slack.messages, /needs 2 approvals for demo/);
   await inThread(card, /\[Approve]/);
   expect((await steward.run('approve', '1')).exitCode).toBe(2);
-  await soon(() => auditOf(serve)).toHaveLength(3);
+  await soon(() => auditOf(serve)).toHaveLength(4);
 
   await slack.click('UOUTSIDER', card, 'Approve');
   await privately('UOUTSIDER', /own workspace/);
@@ -50,6 +50,7 @@ it("takes a terminal's plan to Slack, where a user group approves it and an outs
   expect(auditOf(serve)).toEqual([
     'cli delete refused',
     'cli scale planned',
+    'cli scale submitted',
     'cli approve refused',
     'UOUTSIDER approve refused',
     'UBYSTANDER approve refused',
