@@ -107,8 +107,10 @@ it("runs every command with just the manual's rights", async () => {
   const serve = await staged.steward.serve();
   await Promise.all([run('doctor'), change('create acl-new partitions=1 replicas=2')]);
   await Promise.all([
-    change('offsets acl-group acl-unread to=earliest').then((job) => change(`undo ${job}`)),
-    changeTopics(user),
+    // Adding a partition commits for the same group, which `offsets` would take for a live consumer.
+    change('offsets acl-group acl-unread to=earliest')
+      .then((job) => change(`undo ${job}`))
+      .then(() => changeTopics(user)),
     moveReplicas(user, staged),
   ]);
   // For the watch to report, so that there is an alert to snooze.
