@@ -34,6 +34,10 @@ test('copies that would pass the budget are undone along chains', () => {
   expect([...missed, ...outOfReach]).not.toContain('cost');
 });
 
+test.each([40_041, 50_809])('large partitions swap places to keep the budget, in cluster %i', (seed) =>
+  expect(verdictFor(generated(seed, 24))).toMatchObject(kept),
+);
+
 test('coarse partitions keep the budget by ending just outside a band, unless the tolerance was named', () => {
   const cluster = generated(126);
   expect(verdictFor(cluster)).toMatchObject({ ...kept, fine: false, inBands: false });

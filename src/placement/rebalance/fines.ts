@@ -72,6 +72,7 @@ export function finesOn(board: Board, piles: Piles, spanOf: (host: Host) => Span
 
   return {
     overspent,
+    inReturnFor: shelves.inReturnFor,
     blemished,
     copied: () => copied,
     outside: (): Breach[] =>

@@ -10,7 +10,11 @@ import { diceOf } from '../dice.ts';
 import type { Span } from './bands.ts';
 import { type Breach, type Fines, finesOn } from './fines.ts';
 import type { Goal } from './goal.ts';
+import { GAIN } from './score.ts';
 import type { Shift } from './shelves.ts';
+
+/** `change` is what the shifts would add to the fines. */
+type Remedy = { shifts: Shift[]; change: number };
 
 /** Effort is counted in shifts weighed, never in time, so that a slow machine makes the same plan. */
 const EFFORT = { most: 4_000_000, perPartition: 10_000 };
@@ -54,8 +58,8 @@ function search(fines: Fines, budget: number, patience: number, allowed: number)
     for (const breach of breaches) {
       const remedy = bestRemedy(breach, fines);
       if (remedy) {
-        sinceBest.push(remedy);
-        fines.make(remedy);
+        sinceBest.push(...remedy);
+        remedy.forEach(fines.make);
       } else {
         breach.fine.amount *= RISE;
         highest = Math.max(highest, ++breach.fine.rises);
@@ -67,13 +71,26 @@ function search(fines: Fines, budget: number, patience: number, allowed: number)
   return effort;
 }
 
-function bestRemedy({ draw }: Breach, fines: Fines): Shift | undefined {
-  let best: Shift | undefined;
-  let least = 0;
+function bestRemedy({ draw }: Breach, fines: Fines): Shift[] | undefined {
+  let best: Remedy | undefined;
   for (let left = SAMPLES; left > 0; left--) {
     const drawn = draw();
-    const change = drawn && mayShift(drawn.draft, drawn.from, drawn.to) ? fines.change(drawn) : 0;
-    if (change < least) [best, least] = [drawn, change];
+    if (!drawn || !mayShift(drawn.draft, drawn.from, drawn.to)) continue;
+    const remedy = remedyFrom(drawn, fines);
+    if (remedy.change < (best?.change ?? -GAIN)) best = remedy;
   }
-  return best;
+  return best?.shifts;
+}
+
+/** A replica that is wider than a band seldom moves alone with profit, so it is also tried in a swap. */
+function remedyFrom(first: Shift, fines: Fines): Remedy {
+  const { draft, from, to } = first;
+  const alone = { shifts: [first], change: fines.change(first) };
+  if (draft.weight <= to.band.high - to.band.low) return alone;
+
+  shift(draft, from, to);
+  const back = fines.inReturnFor(first);
+  const further = back ? fines.change(back) : 0;
+  shift(draft, to, from);
+  return back && further < 0 ? { shifts: [first, back], change: alone.change + further } : alone;
 }
