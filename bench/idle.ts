@@ -10,7 +10,7 @@ const MEASURED_MS = 60_000;
 /** `serve` with nothing to do, just after a job, so that its planning thread and every connection are still open. */
 export async function idle(stage: Stage, seed: number): Promise<void> {
   const serve = await stage.steward.serve();
-  await stage.trial(businessTopics(seed, 1e6, 6), () =>
+  await stage.trial(businessTopics(seed, 1e6), () =>
     Promise.resolve(() => converse(stage.slack, 'scale biz-* replicas=3')),
   );
   await sleep(SETTLING_MS);

@@ -4,14 +4,18 @@ import { sumBy } from 'es-toolkit';
 import { execa } from 'execa';
 import which from 'which';
 import { stringify } from 'yaml';
+import { withRouter } from '../sandbox/kafka/admin.ts';
+import { deleteTopics, type TopicSpec } from '../sandbox/kafka/data.ts';
+import { present } from '../src/domain/errors.ts';
 import { bytes } from '../src/domain/wording.ts';
+import { CreateTopics } from '../src/kafka/apis/topics.ts';
 import { execute, generate } from './apache.ts';
 import { printTable, printTarget, seconds } from './report.ts';
 import { businessTopics, converse, type Stage } from './stage.ts';
 
 /** A sixth broker joins five that hold the topics at two replicas. */
 export async function rebalance(stage: Stage, seed: number): Promise<void> {
-  const topics = businessTopics(seed, 210e6, 5);
+  const topics = await placedByKafkaOnFive(stage, businessTopics(seed, 210e6));
   let least = NaN;
   const terminal = await stage.trial(topics, async () => {
     least = (JSON.parse(await stage.steer('rebalance', '--dry-run', '--json')) as { least: { amount: number } }).least
@@ -72,6 +76,22 @@ export async function rebalance(stage: Stage, seed: number): Promise<void> {
     5,
   );
   printTarget('MB copied', terminal.copiedBytes / 1e6, 'at most', 71);
+}
+
+/** Where Kafka itself puts the topics while the sixth broker is down. Every contender then starts from that. */
+async function placedByKafkaOnFive({ cluster, kafka }: Stage, specs: readonly TopicSpec[]): Promise<TopicSpec[]> {
+  const names = specs.map(({ name }) => name);
+  await cluster.stopBroker(6);
+  const counts = { numPartitions: 6, replicationFactor: 2, assignments: [], configs: [] };
+  const request = { topics: names.map((name) => ({ name, ...counts })), timeoutMs: 10_000, validateOnly: false };
+  await withRouter(cluster.bootstrap, ({ send }) => send(CreateTopics, request));
+  await cluster.startBroker(6);
+  const { topics } = await kafka.layout(names);
+  await deleteTopics(cluster.bootstrap, names);
+  return specs.map((spec) => ({
+    ...spec,
+    assignment: present(topics.get(spec.name)).partitions.map(({ replicas }) => replicas),
+  }));
 }
 
 async function tunedTopicctl({ cluster, steward }: Stage) {

@@ -27,7 +27,7 @@ export async function scale(stage: Stage, seed: number): Promise<void> {
   const trials: Record<string, Trial[]> = {};
   async function run(name: string, round: number, contender: (plan: string) => Promise<unknown>) {
     let producerMs: number | undefined;
-    const trial = await stage.trial(businessTopics(seed + round, 200e6, 6), async () => {
+    const trial = await stage.trial(businessTopics(seed + round, 200e6), async () => {
       await stage.steer(...WORDS, '--dry-run', '--out', 'plan.json');
       const probe = round === LIVE_ROUND ? await startProbe(stage, 'biz-1') : undefined;
       return async () => {

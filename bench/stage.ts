@@ -113,15 +113,15 @@ export async function converse(slack: StandInSlack, words: string, onCard?: (tex
   return { cardMs };
 }
 
-/** Twenty topics of six partitions, topic n holding a share of 1/n, laid out as Kafka would on the first brokers. */
-export function businessTopics(seed: number, totalBytes: number, brokers: number): TopicSpec[] {
+/** Twenty topics of six partitions, topic n holding a share of 1/n, each with two replicas in two racks. */
+export function businessTopics(seed: number, totalBytes: number): TopicSpec[] {
   const { pick } = diceOf(seed);
-  const ids = range(1, brokers + 1);
+  const ids = range(1, 7);
   const shares = sumBy(range(1, 21), (n) => 1 / n);
   return range(1, 21).map((n) => {
     const [start, shift] = [pick(ids), pick(ids)];
     const assignment = range(6).map((partition) => {
-      const leader = present(ids[(start + partition) % brokers]);
+      const leader = present(ids[(start + partition) % ids.length]);
       const otherRacks = ids.filter((id) => id % 3 !== leader % 3);
       return [leader, present(otherRacks[(shift + partition) % otherRacks.length])];
     });

@@ -12,7 +12,7 @@ const JUDGED_FROM_MS = 50_000;
 
 /** Moves that their throttle holds to a couple of minutes: how true the card is, and what others feel meanwhile. */
 export async function throttled(stage: Stage, seed: number): Promise<void> {
-  await measure(stage, '20 topics, 600 MB', businessTopics(seed, 600e6, 6));
+  await measure(stage, '20 topics, 600 MB', businessTopics(seed, 600e6));
   const assignment = [1, 1, 1, 1, 3, 5].map((leader) => [leader, leader + 1]);
   await measure(stage, 'one topic, 330 MB, mostly led by one broker', [{ name: 'biz-1', assignment, bytes: 330e6 }]);
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
@@ -11,28 +11,7 @@ import { parseClusterFile } from '../src/domain/cluster-file.ts';
 import { BLOCKERS } from '../src/domain/findings.ts';
 import { parse } from '../src/operations/grammar/grammar.ts';
 import { COMMANDS } from '../src/operations/registry.ts';
-
-const read = (path) => readFileSync(path, 'utf8');
-const pagesIn = (folder) => readdirSync(folder).flatMap((name) => (name.endsWith('.md') ? join(folder, name) : []));
-const PAGES = [...pagesIn('.'), ...pagesIn('docs')];
-
-const FENCED = /^```(\w*)\n([^]*?)^```$/gm;
-const proseOf = (page) => read(page).replace(FENCED, '');
-const blocks = (...languages) =>
-  PAGES.flatMap((page) =>
-    [...read(page).matchAll(FENCED)].flatMap(([, language, text]) => (languages.includes(language) ? text : [])),
-  );
-const SPANS = PAGES.flatMap((page) =>
-  [...proseOf(page).matchAll(/`([^`]+)`/g)].map(([, text]) => text.replaceAll('\n', ' ')),
-);
-const LINES = blocks('sh', '').flatMap((text) => text.replace(/ +#.*/g, '').split(/\n| && /));
-
-/** The snippets that start so. One with a placeholder is a command's form, not an example. */
-function examples(start) {
-  const found = [...SPANS, ...LINES].filter((text) => start.test(text) && !/<\w|\[|=\w+…|=N\b/.test(text));
-  if (found.length === 0) throw new Error(`The manual has no example like ${start}.`);
-  return [...new Set(found)];
-}
+import { blocks, EXAMPLES, examples, PAGES, proseOf, read, TERMINAL } from './manual.ts';
 
 describe('the reference', () => {
   it('has current tables of commands, options and flags: npm run generate writes them', () => {
@@ -57,22 +36,18 @@ describe('an example', () => {
   const dir = mkdtempSync(join(tmpdir(), 'steward-docs-'));
   afterAll(() => rmSync(dir, { recursive: true }));
 
-  it.each(examples(/^\/kafka /))('for Slack is understood: %s', (text) => {
+  it.each(EXAMPLES.slack)('for Slack is understood: %s', (text) => {
     expect(parse(text.replace('/kafka ', ''), COMMANDS).command.terminalOnly).toBeUndefined();
   });
 
-  const TERMINAL = /^(docker compose run --rm )?steward /;
-  it.each(examples(TERMINAL))('for a terminal is understood: %s', (text) => {
+  it.each(EXAMPLES.terminal)('for a terminal is understood: %s', (text) => {
     const typed = text.replace(TERMINAL, '').replace(/ > \S+$/, '');
     expect(typed.replace(/'[^']*'/g, ''), 'a shell would expand this').not.toMatch(/[*?]/);
     const { words } = readArguments(typed.match(/('[^']*'|\S)+/g).map((word) => word.replaceAll("'", '')));
     if (words !== 'serve') expect(() => parse(words, COMMANDS)).not.toThrow();
   });
 
-  it.each(examples(new RegExp(`^(${COMMANDS.map(({ name }) => name).join('|')}) (?!--)`)))(
-    'for either is understood: %s',
-    (text) => expect(() => parse(text, COMMANDS)).not.toThrow(),
-  );
+  it.each(EXAMPLES.either)('for either is understood: %s', (text) => expect(() => parse(text, COMMANDS)).not.toThrow());
 
   it('of a time that must have passed is in the past', () => {
     const dates = examples(/\b(since|before)=\d{4}-/).map((text) => /(?:since|before)=(\S+)/.exec(text)[1]);

@@ -62,6 +62,7 @@ export function keyNote({ sample, partitioner, before, after }: Layouts): string
 
 export function loadTable({ before, after }: Layouts): string[][] {
   const top = [...before, ...after].reduce((most, load) => Math.max(most, load), 0);
+  if (top === 0) return [];
   const cell = (load: number | undefined) => (load === undefined ? '' : `${bar(load / top)} ${bytes(load)}`);
   return [
     ['Partition', 'before', 'after'],
