@@ -6,6 +6,13 @@ export class Refusal extends Error {
 /** Kafka understood a call and will not serve it: a missing right, a missing API or a policy. */
 export class Denied extends Refusal {
   override name = 'Denied';
+  /** Kafka's name for the error, if it sent one. */
+  readonly code: string | undefined;
+
+  constructor(message: string, code?: string) {
+    super(message);
+    this.code = code;
+  }
 }
 
 /** Kafka, Redis or Slack did not answer. A write that fails this way may still have been applied. */

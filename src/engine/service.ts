@@ -51,9 +51,11 @@ export function createService(deps: Serving) {
 
   return {
     async ask(words: string, asker: Asker): Promise<Reply> {
-      const asked = () => ({ ...asker, words, at: now(), cluster: clusterMeantBy(deps, words, asker) });
+      const [, request] = attempt(() => parse(words, COMMANDS));
+      const cluster = request ? clusterMeantBy(deps, request, asker) : undefined;
+      const asked = () => ({ ...asker, words, at: now(), cluster });
       const reply = await answer(deps, words, asker).catch(async (error: unknown) => {
-        const job = await jobNamedIn(deps, words).catch(() => undefined);
+        const job = request ? await jobNamedIn(deps, request).catch(() => undefined) : undefined;
         await deps.audit?.(auditOfError({ ...asked(), job }, error));
         throw error;
       });
@@ -124,17 +126,13 @@ async function tend(deps: Serving, command: Tend, args: Request['args'], { actor
 }
 
 /** For an audit line. A command that names a job is for that job's cluster, whatever the channel's. */
-function clusterMeantBy({ clusters }: Serving, words: string, { channel }: Asker): string | undefined {
-  const [, name] = attempt(() => {
-    const { command, args } = parse(words, COMMANDS);
-    const hasOne = (takesOptions(command) || 'cluster' in command.fields) && args.job === undefined;
-    return hasOne ? chooseCluster(clusters, args.cluster as string | undefined, channel).policy.name : undefined;
-  });
-  return name ?? undefined;
+function clusterMeantBy({ clusters }: Serving, { command, args }: Request, { channel }: Asker): string | undefined {
+  if (!(takesOptions(command) || 'cluster' in command.fields) || args.job !== undefined) return undefined;
+  const [, cluster] = attempt(() => chooseCluster(clusters, args.cluster as string | undefined, channel));
+  return cluster?.policy.name;
 }
 
 /** For the audit line of a refusal. A terminal's look must not need Redis for it. */
-async function jobNamedIn(deps: Serving, words: string): Promise<Job | undefined> {
-  const { command, args } = parse(words, COMMANDS);
+async function jobNamedIn(deps: Serving, { command, args }: Request): Promise<Job | undefined> {
   return command.type === 'steer' ? (await deps.store()).job(args.job as number) : undefined;
 }

@@ -91,7 +91,7 @@ export function throwIfFailed(failure: Failure | undefined, doing: string): void
   const why = `${failure.message} (${failure.code})`;
   throw failure.transient
     ? new NotReady(`Kafka could not ${doing}: ${why}`)
-    : new Denied(`Kafka refused to ${doing}: ${why}`);
+    : new Denied(`Kafka refused to ${doing}: ${why}`, failure.code);
 }
 
 const PAUSES_MS = [50, 100, 200, 400, 800, 1600];

@@ -34,7 +34,7 @@ test('copies that would pass the budget are undone along chains', () => {
   expect([...missed, ...outOfReach]).not.toContain('cost');
 });
 
-test.each([40_041, 50_809])('large partitions swap places to keep the budget, in cluster %i', (seed) =>
+test.each([40_041, 60_212])('partitions swap places to keep the budget, in cluster %i', (seed) =>
   expect(verdictFor(generated(seed, 24))).toMatchObject(kept),
 );
 

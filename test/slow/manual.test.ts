@@ -24,7 +24,12 @@ const located = (text) =>
 it('every example runs', async () => {
   onTestFinished(() => eventually(() => deleteTopics(cluster.bootstrap, ['orders', 'steward-trial', 'steward-test'])));
   const { steward, redis, slack, ask, begin, find, privately, summaryOf, tell } = await stage(
-    [light('biz-orders', ...pairs(6)), light('biz-audit', ...pairs(3)), light('biz-small', [1, 2]), empty('old-orders', [3, 4])],
+    [
+      light('biz-orders', ...pairs(6)),
+      light('biz-audit', ...pairs(3)),
+      light('biz-small', [1, 2]),
+      empty('old-orders', [3, 4]),
+    ],
     // This holds a job still after its canary, to be steered.
     { settings: { defaults: { pause: '1h' } } },
   );

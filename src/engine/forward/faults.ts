@@ -18,7 +18,7 @@ function causeOf(error: unknown, { source, target }: Course, lane: Lane | undefi
 }
 
 /** A right can be granted again, which is no reason to lose a migration of days. */
-const lacksRight = (error: unknown) => messageOf(error).includes('AUTHORIZATION_FAILED');
+const lacksRight = (error: unknown) => error instanceof Denied && error.code?.endsWith('_AUTHORIZATION_FAILED');
 
 function troubleOf(error: unknown, { source, target }: Course): string {
   if (!lacksRight(error)) return messageOf(error);

@@ -30,15 +30,17 @@ const FOR_GOOD = /_AUTHORIZATION_FAILED$|_TOO_LARGE$|^UNSUPPORTED_|^INVALID_(REC
 
 export const isTooLarge = ({ errorCode }: Outcome): boolean => errorCode === 10 || errorCode === 18;
 
-export const nameOfError = (outcome: Outcome): string | undefined =>
-  ERRORS[outcome.errorCode]?.[0] ?? failureOf(outcome)?.code;
+export function errorIn(outcome: Outcome): { code: string; transient: boolean } | undefined {
+  const [code, transient = false] = ERRORS[outcome.errorCode] ?? [];
+  return code === undefined ? failureOf(outcome) : { code, transient };
+}
 
 /** `doing` completes "Kafka refused to". */
 export function check(outcome: Outcome, doing: string): void {
-  const known = failureOf(outcome);
-  if (!known) return;
-  const [code, transient] = ERRORS[outcome.errorCode] ?? [known.code, known.transient];
+  const error = errorIn(outcome);
+  if (!error) return;
+  const { code, transient } = error;
   const why = outcome.errorMessage ? `${outcome.errorMessage} (${code})` : code;
-  if (FOR_GOOD.test(code)) throw new Denied(`Kafka refused to ${doing}: ${why}`);
+  if (FOR_GOOD.test(code)) throw new Denied(`Kafka refused to ${doing}: ${why}`, code);
   throw new (transient ? NotReady : Unreachable)(`Kafka could not ${doing}: ${why}`);
 }

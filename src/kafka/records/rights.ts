@@ -4,7 +4,7 @@ import { OWN_PREFIX } from '../../domain/migration.ts';
 import { AddOffsetsToTxn } from '../apis/transactions.ts';
 import { rightsOf } from '../layout.ts';
 import type { Router } from '../router.ts';
-import { nameOfError } from './errors.ts';
+import { errorIn } from './errors.ts';
 
 const ON_TARGET = ['read', 'write'] as const;
 
@@ -26,6 +26,6 @@ export async function rightsLacking(router: Router, target: string): Promise<str
   const rights = rightsOf(present(topics[0]).topicAuthorizedOperations);
   return [
     ...ON_TARGET.filter((right) => !rights.has(right)).map((right) => `${upperFirst(right)} on ${target}`),
-    ...[BY_ERROR[nameOfError(outcome) ?? ''] ?? []].flat(),
+    ...[BY_ERROR[errorIn(outcome)?.code ?? ''] ?? []].flat(),
   ];
 }

@@ -82,15 +82,13 @@ function bestRemedy({ draw }: Breach, fines: Fines): Shift[] | undefined {
   return best?.shifts;
 }
 
-/** A replica that is wider than a band seldom moves alone with profit, so it is also tried in a swap. */
+/** Among full brokers a replica seldom moves alone with profit, so it is also tried in a swap. */
 function remedyFrom(first: Shift, fines: Fines): Remedy {
   const { draft, from, to } = first;
-  const alone = { shifts: [first], change: fines.change(first) };
-  if (draft.weight <= to.band.high - to.band.low) return alone;
-
+  const change = fines.change(first);
   shift(draft, from, to);
   const back = fines.inReturnFor(first);
   const further = back ? fines.change(back) : 0;
   shift(draft, to, from);
-  return back && further < 0 ? { shifts: [first, back], change: alone.change + further } : alone;
+  return back && further < 0 ? { shifts: [first, back], change: change + further } : { shifts: [first], change };
 }

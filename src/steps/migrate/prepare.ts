@@ -76,7 +76,11 @@ export function soak(moment: Moment): Outcome {
   const how = step.forward
     ? 'stop it, give it its offsets there with its button, and start it again'
     : 'stop it, and start it there';
-  return { next: { stage: 'readers', text: `Move the readers to ${step.target.topic}. For each group: ${how}.` } };
+  const text =
+    turn.readers?.ok && checklistOf(step, turn).length === 0
+      ? `No group reads ${step.source.topic}. Move any reader that commits no offsets to ${step.target.topic}.`
+      : `Move the readers to ${step.target.topic}. For each group: ${how}.`;
+  return { next: { stage: 'readers', text } };
 }
 
 export function readers(moment: Moment): Outcome {
