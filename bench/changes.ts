@@ -15,6 +15,8 @@ const PARTITIONS = 12;
 const BYTES = 12e6;
 const WAIT = { interval: 10, timeout: 300_000 };
 
+type Through = 'terminal' | 'Slack';
+
 /** Runs a change to its end, and returns its job's number. */
 type Run = (words: string, label?: string) => Promise<number>;
 
@@ -41,7 +43,7 @@ export async function changes(stage: Stage, seed: number): Promise<void> {
   ]);
 }
 
-async function measure(stage: Stage, store: Store, through: 'terminal' | 'Slack', topic: string) {
+async function measure(stage: Stage, store: Store, through: Through, topic: string) {
   const serve = through === 'Slack' ? await stage.steward.serve() : undefined;
   const times = new Map<string, number>();
   const run: Run = async (words, label = present(words.split(' ')[0])) => {
@@ -52,7 +54,7 @@ async function measure(stage: Stage, store: Store, through: 'terminal' | 'Slack'
     if (!succeeded(await store.job(id))) throw new Error(`${words} did not succeed`);
     return id;
   };
-  await liveAndDie(stage, topic, run);
+  await liveAndDie(stage, topic, run, through);
   await serve?.end('SIGTERM');
   return times;
 }
@@ -72,7 +74,7 @@ async function inSlack({ slack }: Stage, store: Store, words: string): Promise<n
 }
 
 /** One topic's life, in which each command finds something to do. */
-async function liveAndDie(stage: Stage, topic: string, run: Run): Promise<void> {
+async function liveAndDie(stage: Stage, topic: string, run: Run, through: Through): Promise<void> {
   const { kafka, cluster } = stage;
   const partitions = range(PARTITIONS).map((partition) => ({ topic, partition }));
   const moveTo = (replicas: number[]) => kafka.reassign(partitions.map((at) => ({ ...at, replicas })));
@@ -81,6 +83,14 @@ async function liveAndDie(stage: Stage, topic: string, run: Run): Promise<void> 
   await fillTopics(cluster.bootstrap, [{ name: topic, bytes: BYTES }]);
   await run(`config ${topic} max.message.bytes=3000000`);
   await run(`undo ${await run(`scale ${topic} replicas=3`)}`);
+
+  const postponed = await inTerminal(stage, `scale ${topic} replicas=3 at=2h`, topic);
+  await stage.steward.run('cancel', String(postponed));
+  await run(`retry ${postponed}`);
+  if (through === 'terminal') {
+    await stage.steer('scale', topic, 'replicas=4', '--dry-run', '--out', 'four.json');
+    await run('apply four.json');
+  }
 
   await moveTo([1, 2]);
   await stage.untilStill();

@@ -14,12 +14,12 @@ import { ask, BETWEEN_CARDS_MS, type Stage } from './stage.ts';
 
 const SCALE = 'scale shop-* replicas=2';
 const STARTS = 15;
+const WATCHING = { interval: 500, timeout: 180_000 };
 
 const LOOKS = ['help', 'status', 'history', 'topics', 'describe shop-1', 'brokers', 'lag', 'health'].concat(
   'advise shop-1',
   'doctor',
   'snapshot',
-  'snooze 1',
 );
 const plans = (done: number, cancelled: number) => [
   SCALE,
@@ -51,9 +51,10 @@ type Row = { words: string; terminal: Answer; slack: Answer };
 /** Every command until its answer or its plan, on a small cluster and on one of ten times the size. */
 export async function commands(stage: Stage, seed: number): Promise<void> {
   await populate(stage, range(FEW), seed);
-  const few = await measure(stage, FEW);
+  const alert = await raiseAlert(stage);
+  const few = await measure(stage, FEW, alert);
   await populate(stage, range(FEW, MANY), seed);
-  const many = await measure(stage, MANY);
+  const many = await measure(stage, MANY, alert);
   await depopulate(stage);
 
   const sizes = [FEW, MANY].map((topics) => topics * PARTITIONS_EACH);
@@ -88,7 +89,22 @@ export async function commands(stage: Stage, seed: number): Promise<void> {
   printTarget('topics, times node -e 0', few.topicsMs / few.nodeMs, 'at most', 6);
 }
 
-async function measure(stage: Stage, topics: number) {
+/** Gives snooze its work, by adding a partition behind Steward's back. Returns the alert's number. */
+async function raiseAlert({ steward, kafka, redis }: Stage): Promise<number> {
+  const topic = topicName(0);
+  const [serve, store] = await Promise.all([steward.serve(), openStore({ url: redis.url, prefix: 'steward' })]);
+  const { clusterId } = await kafka.layout([]);
+  const memory = () => store.memory(clusterId);
+  await pWaitFor(async () => (await memory()).topics.has(topic), WATCHING);
+  const { lastAlert } = (await memory()).round;
+  await kafka.addPartitions([{ topic, count: PARTITIONS_EACH + 1, added: [[1]] }]);
+  await pWaitFor(async () => (await memory()).round.lastAlert > lastAlert, WATCHING);
+  store.close();
+  await serve.end('SIGTERM');
+  return lastAlert + 1;
+}
+
+async function measure(stage: Stage, topics: number, alert: number) {
   const { steward, slack } = stage;
   const starts = {
     nodeMs: await medianMs(() => execa(process.execPath, ['-e', '0'], { env: {}, extendEnv: false }), STARTS),
@@ -116,8 +132,8 @@ async function measure(stage: Stage, topics: number) {
     const terminal = await (nameOf(words) === 'resume' ? untilItSpeaks : inTerminal)(stage, `${words} --yes`);
     rows.push({ words, terminal, slack: await inSlack(stage, present(steering(second)[index]), 'UAPPROVER') });
   }
-  for (const words of LOOKS)
-    rows.push({ words, terminal: await inTerminal(stage, words), slack: await inSlack(stage, words) });
+  for (const words of [...LOOKS, `snooze ${alert}`])
+    rows.push({ words, terminal: await inTerminal(stage, words), slack: await inSlack(stage, words, 'UAPPROVER') });
   for (const words of plans(first - 1, first)) {
     rows.push({ words, terminal: await inTerminal(stage, `${words} --dry-run`), slack: await inSlack(stage, words) });
     await withdrawPlans();
