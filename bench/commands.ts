@@ -1,19 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { difference, median, range } from 'es-toolkit';
-import { execa } from 'execa';
 import pWaitFor from 'p-wait-for';
 import { textOf } from '../sandbox/slack/server.ts';
+import { PROGRAM } from '../sandbox/steward.ts';
 import { present } from '../src/domain/errors.ts';
 import { clip } from '../src/domain/wording.ts';
 import { COMMANDS } from '../src/operations/registry.ts';
 import { openStore } from '../src/redis/store.ts';
 import { generate } from './apache.ts';
 import { depopulate, FEW, MANY, PARTITIONS_EACH, populate, topicName } from './population.ts';
-import { medianMs, p99, printTable, printTarget, sampleUntil, seconds, timed } from './report.ts';
+import { p99, printTable, printTarget, sampleUntil, seconds, timed } from './report.ts';
 import { ask, BETWEEN_CARDS_MS, type Stage } from './stage.ts';
+import { timeStarts } from './starts.ts';
 
 const SCALE = 'scale shop-* replicas=2';
-const STARTS = 15;
+const CARDS = 7;
 const WATCHING = { interval: 500, timeout: 180_000 };
 
 const LOOKS = ['help', 'status', 'history', 'topics', 'describe shop-1', 'brokers', 'lag', 'health'].concat(
@@ -106,12 +107,12 @@ async function raiseAlert({ steward, kafka, redis }: Stage): Promise<number> {
 
 async function measure(stage: Stage, topics: number, alert: number) {
   const { steward, slack } = stage;
-  const starts = {
-    nodeMs: await medianMs(() => execa(process.execPath, ['-e', '0'], { env: {}, extendEnv: false }), STARTS),
-    helpMs: await medianMs(() => stage.steer('help'), STARTS),
-    topicsMs: await medianMs(() => stage.steer('topics'), STARTS),
-    generateMs: await medianMs(() => generate(stage, range(topics).map(topicName))),
-  };
+  const [nodeMs = NaN, helpMs = NaN, topicsMs = NaN] = await timeStarts(
+    steward.dir,
+    ['-e', '0'],
+    [PROGRAM, 'help'],
+    [PROGRAM, 'topics'],
+  );
   const [serve, store] = await Promise.all([steward.serve(), openStore({ url: stage.redis.url, prefix: 'steward' })]);
   const newest = async () => present((await store.unfinished()).at(-1)).id;
   async function withdrawPlans() {
@@ -140,9 +141,11 @@ async function measure(stage: Stage, topics: number, alert: number) {
   }
 
   const cards: number[] = [];
+  const generated: number[] = [];
   const acks: number[] = [];
   const help = async () => (await slack.command('UBYSTANDER', '/kafka help')).ackMs;
-  for (const _ of range(5)) {
+  for (const _ of range(CARDS)) {
+    generated.push(await timed(() => generate(stage, range(topics).map(topicName))));
     cards.push((await ask(slack, SCALE)).cardMs);
     await withdrawPlans();
     acks.push(...(await sampleUntil(ask(slack, 'drain 6'), help)));
@@ -150,7 +153,7 @@ async function measure(stage: Stage, topics: number, alert: number) {
   }
   store.close();
   await serve.end('SIGTERM');
-  return { rows, acks, cardMs: median(cards), ...starts };
+  return { rows, acks, cardMs: median(cards), generateMs: median(generated), nodeMs, helpMs, topicsMs };
 }
 
 async function inTerminal({ steward }: Stage, words: string): Promise<Answer> {

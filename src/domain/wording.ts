@@ -11,7 +11,8 @@ export const duration = (ms: number): string =>
 
 export const percent = (share: number): string => `${Math.round(share * 100)}%`;
 
-export const figure = (amount: number | undefined): string => amount?.toLocaleString('en') ?? '?';
+/** Not `toLocaleString`, whose first call takes a twentieth of a short command's time. */
+export const figure = (whole: number | undefined): string => whole?.toFixed(0).replace(/\B(?=(\d{3})+$)/g, ',') ?? '?';
 
 export const count = (amount: number, noun: string, plural = `${noun}s`): string =>
   `${figure(amount)} ${amount === 1 ? noun : plural}`;

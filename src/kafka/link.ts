@@ -13,8 +13,8 @@ export type Link = {
   close(): void;
 };
 
-/** A broker answers each connection in order, so what may wait for the controller has a connection to itself. */
-type Lane = 'direct' | 'forwarded' | 'ping';
+/** A broker answers each connection in order, so what is slow or may wait for the controller has another. */
+type Lane = 'direct' | 'bulk' | 'forwarded' | 'ping';
 
 export const CONTROLLER_MS = 9000;
 const BUSY_BROKER_MS = 30_000;
@@ -74,7 +74,7 @@ export function createLink(address: string, credentials: Credentials): Link {
 
   return {
     async send(api, request) {
-      const { connection, send } = await open(api.forwarded ? 'forwarded' : 'direct');
+      const { connection, send } = await open(api.forwarded ? 'forwarded' : api.isBulky?.(request) ? 'bulk' : 'direct');
       const answer = whileAlive(send(api, request), connection);
       return api.forwarded
         ? within(CONTROLLER_MS, answer, () =>

@@ -121,8 +121,11 @@ export function put(draft: Draft, host: Host): void {
   count(draft, host, 1);
 }
 
+/** By hand, since `splice` would allocate. */
 export function lift(draft: Draft, host: Host): void {
-  draft.hosts.splice(draft.hosts.indexOf(host), 1);
+  const { hosts } = draft;
+  for (let at = hosts.indexOf(host) + 1; at < hosts.length; at++) hosts[at - 1] = present(hosts[at]);
+  hosts.pop();
   count(draft, host, -1);
 }
 

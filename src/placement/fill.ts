@@ -10,7 +10,7 @@ type Seat = Vacancy & { host: Host };
 /** Effort is counted in replicas placed, never in time, so that a slow machine makes the same plan. */
 const RESEATINGS = 200_000;
 const TRADES = 20_000;
-/** Among this many, trades would even the brokers by only a fraction of a percent more. */
+/** Among this many, trades and the last few reseatings would even the brokers by only a fraction of a percent more. */
 const MANY_SEATS = 2000;
 
 /** Fills the vacancies, which come largest first, with the least harm and then the least strain. */
@@ -58,13 +58,14 @@ function bestHost({ draft, choices }: Vacancy, strain: Strain): Host {
 
 /** Lets each replica choose again, now that it can see where the later ones went. */
 function reseat(seats: readonly Seat[], strain: Strain): void {
-  for (let left = RESEATINGS, moved = true; moved && left > 0; left -= seats.length) {
-    moved = false;
+  const settled = seats.length < MANY_SEATS ? 0 : seats.length / 50;
+  for (let left = RESEATINGS, moved = Infinity; moved > settled && left > 0; left -= seats.length) {
+    moved = 0;
     for (const seat of seats) {
       lift(seat.draft, seat.host);
       const host = bestHost(seat, strain);
       put(seat.draft, host);
-      moved ||= host !== seat.host;
+      moved += Number(host !== seat.host);
       seat.host = host;
     }
   }

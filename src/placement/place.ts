@@ -38,7 +38,7 @@ export function placeReplicas(
   changing: readonly Change[],
 ): Replicas[] {
   const board = boardOf(sites, fixed, changing);
-  const drafts = board.drafts.toSorted(largestFirst);
+  const drafts = board.named.toSorted(largestFirst);
   foundPartitions(
     board,
     drafts.filter((draft) => draft.before.length === 0 && draft.piece.wanted > 0),

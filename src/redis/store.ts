@@ -14,6 +14,7 @@ import { connect, explain } from './connection.ts';
 import { DamagedRecord, decode, readField } from './decode.ts';
 import { checkDurability } from './durability.ts';
 import { feedStore } from './feeds.ts';
+import { hashWrites } from './hashes.ts';
 import { readHistory } from './history.ts';
 import { jobWrites, versionGuard } from './job-writes.ts';
 import { type Keys, keysUnder } from './keys.ts';
@@ -114,7 +115,10 @@ async function createJob(
     [],
     [
       ['HSET', keys.job(job.id), 'outline', JSON.stringify(outline)],
-      ...tasks.map((task, index) => ['HSET', keys.tasks(job.id), index, JSON.stringify(task)]),
+      ...hashWrites(keys.tasks(job.id), {
+        changed: tasks.map((task, index) => [String(index), JSON.stringify(task)]),
+        dropped: [],
+      }),
       ...jobWrites(keys, { job, events: [] }),
     ],
   );

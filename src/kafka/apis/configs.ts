@@ -8,6 +8,7 @@ export const DescribeConfigs = api({
   key: 32,
   versions: [4, 4],
   flexibleSince: 4,
+  isBulky: ({ resources }) => resources.length > 100,
   request: {
     resources: structs({ ...resource, configurationKeys: nullable(array(string)) }),
     includeSynonyms: bool,

@@ -11,12 +11,14 @@ export type Api<Request, Response> = {
   writes?: true;
   /** The broker passes it on to the controller, and answers nothing else on that connection meanwhile. */
   forwarded?: true;
+  /** It keeps a broker busy for long enough that others should not queue behind it. */
+  isBulky?(request: Request): boolean;
   request: Type<Request>;
   response: Type<Response>;
 };
 
 export function api<Request extends Fields, Response extends Fields>(
-  declaration: Omit<Api<never, never>, 'request' | 'response'> & { request: Request; response: Response },
+  declaration: Omit<Api<Struct<Request>, never>, 'request' | 'response'> & { request: Request; response: Response },
 ): Api<Struct<Request>, Struct<Response>> {
   return { ...declaration, request: struct(declaration.request), response: struct(declaration.response) };
 }
