@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { difference, median, range } from 'es-toolkit';
+import { difference, medianBy, range } from 'es-toolkit';
 import pWaitFor from 'p-wait-for';
 import { textOf } from '../sandbox/slack/server.ts';
 import { PROGRAM } from '../sandbox/steward.ts';
@@ -7,7 +7,7 @@ import { present } from '../src/domain/errors.ts';
 import { clip } from '../src/domain/wording.ts';
 import { COMMANDS } from '../src/operations/registry.ts';
 import { openStore } from '../src/redis/store.ts';
-import { generate } from './apache.ts';
+import { asShipped, generate } from './apache.ts';
 import { depopulate, FEW, MANY, PARTITIONS_EACH, populate, topicName } from './population.ts';
 import { p99, printTable, printTarget, sampleUntil, seconds, timed } from './report.ts';
 import { ask, BETWEEN_CARDS_MS, type Stage } from './stage.ts';
@@ -68,10 +68,18 @@ export async function commands(stage: Stage, seed: number): Promise<void> {
     ]),
   ]);
   printTable('Medians', [
-    ['partitions', 'scale, to its card', "Apache's --generate", 'node -e 0', 'steward help', 'steward topics'],
-    ...[few, many].map(({ cardMs, generateMs, nodeMs, helpMs, topicsMs }, index) => [
+    [
+      'partitions',
+      'scale, to its card',
+      "Apache's --generate",
+      'in a tuned JVM',
+      'node -e 0',
+      'steward help',
+      'steward topics',
+    ],
+    ...[few, many].map(({ cardMs, generateMs, tunedMs, nodeMs, helpMs, topicsMs }, index) => [
       present(sizes[index]),
-      ...[cardMs, generateMs, nodeMs, helpMs, topicsMs].map((ms) => `${ms.toFixed(0)} ms`),
+      ...[cardMs, generateMs, tunedMs, nodeMs, helpMs, topicsMs].map((ms) => `${ms.toFixed(0)} ms`),
     ]),
   ]);
   const timedNames = many.rows.map(({ words }) => nameOf(words));
@@ -117,6 +125,8 @@ async function measure(stage: Stage, topics: number, alert: number) {
   const newest = async () => present((await store.unfinished()).at(-1)).id;
   async function withdrawPlans() {
     for (const { id } of await store.unfinished()) await stage.steer('cancel', String(id));
+    // Their threads would otherwise still be posting while the next command is timed.
+    await pWaitFor(async () => (await store.unsent()).length === 0, WATCHING);
     await sleep(BETWEEN_CARDS_MS);
   }
 
@@ -135,25 +145,36 @@ async function measure(stage: Stage, topics: number, alert: number) {
   }
   for (const words of [...LOOKS, `snooze ${alert}`])
     rows.push({ words, terminal: await inTerminal(stage, words), slack: await inSlack(stage, words, 'UAPPROVER') });
+  await withdrawPlans();
+  const names = range(topics).map(topicName);
+  await generate(stage, names);
   for (const words of plans(first - 1, first)) {
     rows.push({ words, terminal: await inTerminal(stage, `${words} --dry-run`), slack: await inSlack(stage, words) });
     await withdrawPlans();
   }
 
-  const cards: number[] = [];
-  const generated: number[] = [];
-  const acks: number[] = [];
+  const race = await raceForCards(stage, names, withdrawPlans);
+  store.close();
+  await serve.end('SIGTERM');
+  return { rows, nodeMs, helpMs, topicsMs, ...race };
+}
+
+/** Steward and Apache's tool take turns to plan, and a bystander asks for help while a drain is planned. */
+async function raceForCards(stage: Stage, topics: readonly string[], withdrawPlans: () => Promise<void>) {
+  const { slack } = stage;
   const help = async () => (await slack.command('UBYSTANDER', '/kafka help')).ackMs;
+  const rounds: Record<'card' | 'shipped' | 'tuned', number>[] = [];
+  const acks: number[] = [];
   for (const _ of range(CARDS)) {
-    generated.push(await timed(() => generate(stage, range(topics).map(topicName))));
-    cards.push((await ask(slack, SCALE)).cardMs);
+    const shipped = await timed(() => generate(stage, topics, asShipped));
+    const tuned = await timed(() => generate(stage, topics));
+    rounds.push({ shipped, tuned, card: (await ask(slack, SCALE)).cardMs });
     await withdrawPlans();
     acks.push(...(await sampleUntil(ask(slack, 'drain 6'), help)));
     await withdrawPlans();
   }
-  store.close();
-  await serve.end('SIGTERM');
-  return { rows, acks, cardMs: median(cards), generateMs: median(generated), nodeMs, helpMs, topicsMs };
+  const middle = (runner: keyof (typeof rounds)[number]) => medianBy(rounds, (round) => round[runner]);
+  return { acks, cardMs: middle('card'), generateMs: middle('shipped'), tunedMs: middle('tuned') };
 }
 
 async function inTerminal({ steward }: Stage, words: string): Promise<Answer> {
