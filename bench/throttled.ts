@@ -7,8 +7,6 @@ import { p99, printTable, printTarget, sampleUntil, seconds } from './report.ts'
 import { businessTopics, converse, type Stage } from './stage.ts';
 
 const QUIET_MS = 10_000;
-/** Kafka throttles in bursts of about ten seconds, which nearer the end than this are more than the margin. */
-const JUDGED_FROM_MS = 50_000;
 
 /** Moves that their throttle holds to a couple of minutes: how true the card is, and what others feel meanwhile. */
 export async function throttled(stage: Stage, seed: number): Promise<void> {
@@ -20,10 +18,10 @@ export async function throttled(stage: Stage, seed: number): Promise<void> {
 async function measure(stage: Stage, what: string, topics: readonly TopicSpec[]): Promise<void> {
   const { slack, steward } = stage;
   const serve = await steward.serve();
-  const cards: { at: number; leftMs: number }[] = [];
+  const cards: { at: number; said: string; leftMs: number }[] = [];
   function onCard(text: string): void {
-    const [, left] = /about (.+?) left/.exec(text) ?? [];
-    if (left) cards.push({ at: performance.now(), leftMs: present(parseDuration(left) ?? undefined) });
+    const [said, left] = /(?:about|under) (\d[^·]*?) left/.exec(text) ?? [];
+    if (said) cards.push({ at: performance.now(), said, leftMs: present(parseDuration(left) ?? undefined) });
   }
 
   let [end, quietMs, busyMs, acks] = [NaN, NaN, NaN, [NaN]];
@@ -41,12 +39,15 @@ async function measure(stage: Stage, what: string, topics: readonly TopicSpec[])
   });
   await serve.end('SIGTERM');
 
-  const shown = cards.map(({ at, leftMs }) => ({ leftMs, trueMs: end - at, error: 100 * (leftMs / (end - at) - 1) }));
+  const shown = cards.map(({ at, said, leftMs }) => {
+    const error = 100 * (leftMs / (end - at) - 1);
+    return { said, trueMs: end - at, error: said.startsWith('under') ? Math.min(0, error) : error };
+  });
   printTable(`Replicas 2 to 3 at 2MB/s: ${what}`, [
     ['truly left', 'the card said', 'error'],
-    ...shown.map(({ trueMs, leftMs, error }) => [seconds(trueMs), seconds(leftMs), `${error.toFixed(0)}%`]),
+    ...shown.map(({ trueMs, said, error }) => [seconds(trueMs), said, `${error.toFixed(0)}%`]),
   ]);
-  const errors = shown.filter(({ trueMs }) => trueMs >= JUDGED_FROM_MS).map(({ error }) => Math.abs(error));
+  const errors = shown.map(({ error }) => Math.abs(error));
   console.log(`A producer's p99 is ${quietMs.toFixed(0)} ms before, and ${busyMs.toFixed(0)} ms meanwhile.`);
   printTarget('percent error in the time left, at worst', errors.length > 0 ? Math.max(...errors) : NaN, 'at most', 20);
   printTarget(`ms for an acknowledgement, p99 of ${acks.length}`, p99(acks), 'at most', 300);

@@ -6,7 +6,7 @@ import { dotted, heading, jobData, people } from './common.ts';
 import { controls, followUps } from './job-actions.ts';
 import { reportOf, stageLine } from './migration.ts';
 import { haltedBy, outcome, troubles } from './outcome.ts';
-import { outlook } from './outlook.ts';
+import { outlook, timeLeft } from './outlook.ts';
 
 const GAUGE_WIDTH = 24;
 
@@ -67,7 +67,7 @@ function figures(job: Job): string {
     percent(Math.floor(shareDone(job) * 100) / 100),
     `${bytes(copiedBytes(job))} of ${bytes(job.totals.copyBytes)}`,
     perSecond > 0 && rate(perSecond),
-    leftMs !== undefined && leftMs > 0 && `about ${duration(leftMs)} left`,
+    leftMs !== undefined && leftMs > 0 && timeLeft(job, leftMs),
   );
 }
 

@@ -1,7 +1,18 @@
 import { type Job, RATE_SPAN_MS } from '../domain/job.ts';
+import { duration } from '../domain/wording.ts';
 
 /** With no throttle there is no plan to go by, and the first seconds are mostly the start of a move. */
 const UNPLANNED_SPAN_MS = 10_000;
+
+/** Kafka's throttle lets ten seconds' worth through and then waits, so on average a copy is half of that ahead. */
+const AHEAD_MS = 5000;
+/** Nearer the end than this, a burst decides too much of the time for a figure to be true. */
+const NEAR_MS = 30_000;
+
+export function timeLeft({ throttle, migration }: Job, leftMs: number): string {
+  const ms = leftMs - (throttle === null || migration ? 0 : AHEAD_MS);
+  return `${ms < NEAR_MS ? `under ${duration(NEAR_MS)}` : `about ${duration(ms)}`} left`;
+}
 
 /** How fast a running job copies, and how long it has left. */
 export function outlook({ totals, work, pacing, throttle }: Job): { perSecond: number; leftMs?: number } {
