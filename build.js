@@ -19,6 +19,7 @@ const BUNDLED = [
   'parse-duration',
   'fastest-levenshtein',
   'bytes-iec',
+  'string-natural-compare',
 ];
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));

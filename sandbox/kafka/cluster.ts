@@ -39,7 +39,7 @@ export type SandboxKafka = {
   killController(): Promise<void>;
   startController(overrides?: Properties): Promise<void>;
   /** Runs one of Apache's tools, and returns its standard output. */
-  tool(className: string, args: readonly string[]): Promise<string>;
+  tool: (className: string, args: readonly string[]) => Promise<string>;
   spawnTool(className: string, args: readonly string[]): Daemon;
   stop(): Promise<void>;
 };

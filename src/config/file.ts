@@ -42,7 +42,8 @@ export function readConfigFile(path: string, env: Environment): ConfigFile {
     },
   });
 
-  const result = ConfigFile.safeParse(contentOf(document, path), { error: explain });
+  // Compiling a parser would take longer than its one use.
+  const result = ConfigFile.safeParse(contentOf(document, path), { error: explain, jitless: true });
   if (result.success) return result.data;
   const { issues } = result.error;
   // A misspelt key is also a missing one, and the spelling is the more useful thing to say.

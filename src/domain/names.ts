@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein';
+import naturalCompare from 'string-natural-compare';
 
 export const isPattern = (text: string): boolean => /^[\w.*?-]{1,249}$/.test(text);
 
@@ -27,10 +28,9 @@ export function matches(pattern: string, name: string): boolean {
 export const matchesAny = (patterns: readonly string[], name: string): boolean =>
   patterns.some((pattern) => matches(pattern, name));
 
-const collator = new Intl.Collator('en', { numeric: true });
-
 /** Numbers within names count as numbers, so biz-2 comes before biz-10. Only equal names tie: biz-01 is not biz-1. */
-export const byName = (a: string, b: string): number => collator.compare(a, b) || Number(a > b) - Number(a < b);
+export const byName = (a: string, b: string): number =>
+  naturalCompare(a, b, { caseInsensitive: true }) || Number(a > b) - Number(a < b);
 
 /** Up to three names that a mistyped word or glob may have meant. */
 export function nearNames(word: string, names: Iterable<string>): string[] {

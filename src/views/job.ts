@@ -1,7 +1,7 @@
 import { copiedBytes, countAside, finishedTasks, hasEnded, isInGrace, type Job } from '../domain/job.ts';
 import { showTime } from '../domain/time.ts';
 import { bar, line, type Part, type View } from '../domain/view.ts';
-import { bytes, count, duration, list, percent, rate } from '../domain/wording.ts';
+import { bytes, count, list, percent, rate } from '../domain/wording.ts';
 import { dotted, heading, jobData, people } from './common.ts';
 import { controls, followUps } from './job-actions.ts';
 import { reportOf, stageLine } from './migration.ts';

@@ -17,7 +17,7 @@ test('many stars do not stall a match', () => {
 });
 
 test('names sort by their numbers, and the same from any order', () => {
-  const sorted = ['biz-01', 'biz-1', 'biz-2', 'biz-10'];
+  const sorted = ['_schemas', 'audit', 'Billing', 'billing', 'biz-1', 'biz-01', 'biz-2', 'biz-10'];
   expect(sorted.toReversed().sort(byName)).toEqual(sorted);
 });
 

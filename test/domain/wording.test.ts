@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { clip, count, duration, list, partitionsNamed, rate, sentence } from '../../src/domain/wording.ts';
+import { clip, count, duration, figure, list, partitionsNamed, rate, sentence } from '../../src/domain/wording.ts';
 
 test.each([
   ['50 MB/s', rate(50e6)],
@@ -7,6 +7,8 @@ test.each([
   ['1h 30m', duration(5_401_000)],
   ['1 topic', count(1, 'topic')],
   ['20,000 topics', count(20_000, 'topic')],
+  ['-1,234,567', figure(-1_234_567)],
+  ['-123', figure(-123)],
   ['', list([])],
   ['1, 2 and 3', list([1, 2, 3], 3)],
   ['1, 2 and 2 more', list([1, 2, 3, 4], 3)],

@@ -28,7 +28,7 @@ export const topics = look({
 async function listTopics(args: { topics?: string[]; cluster: string | undefined }, looking: Looking): Promise<View> {
   const { topics: wanted } = args;
   const { kafka, audience } = await lookAt(args, looking);
-  const { seen, unread } = await glance(kafka, { focus: () => [] });
+  const { seen, unread } = await glance(kafka, { noSettings: true });
   const names = [...seen.topics.keys()];
   const idle = wanted?.find((pattern) => !names.some((name) => matches(pattern, name)));
   if (idle !== undefined) throw new Refusal(`No topic matches "${idle}".${didYouMean(idle, names)}`);

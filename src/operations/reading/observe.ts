@@ -23,6 +23,8 @@ export type Scope = {
   /** The topics whose settings matter; without it, all that are in scope. */
   focus?: (layout: Layout) => readonly string[];
   everySetting?: boolean;
+  /** Not even the brokers' settings are read. */
+  noSettings?: boolean;
   /** Topic settings to read besides the usual ones. */
   settings?: readonly string[];
   /** Go on where Kafka will not list moves. Otherwise that ends the command, with the broker's words. */
@@ -38,7 +40,7 @@ export async function observe(kafka: KafkaReader, scope: Scope = {}): Promise<Se
   const focus = scope.focus?.(layout) ?? [...layout.topics.keys()];
   const brokers = brokerIds(layout);
   const read = async (resources: Resource[], keys?: string[]) =>
-    zip(resources.map(resourceKey), await kafka.settings(resources, keys));
+    scope.noSettings ? [] : zip(resources.map(resourceKey), await kafka.settings(resources, keys));
 
   const [logDirs, topicSettings, brokerSettings] = await Promise.all([
     kafka.logDirs(brokers, scope.topics && partitionsOf(layout)),

@@ -72,7 +72,7 @@ export function finesOn(board: Board, piles: Piles, spanOf: (host: Host) => Span
 
   return {
     overspent,
-    inReturnFor: shelves.inReturnFor,
+    inReturnFor: (made: Shift) => shelves.inReturnFor(made),
     blemished,
     copied: () => copied,
     outside: (): Breach[] =>

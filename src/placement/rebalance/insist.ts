@@ -59,7 +59,7 @@ function search(fines: Fines, budget: number, patience: number, allowed: number)
       const remedy = bestRemedy(breach, fines);
       if (remedy) {
         sinceBest.push(...remedy);
-        remedy.forEach(fines.make);
+        for (const one of remedy) fines.make(one);
       } else {
         breach.fine.amount *= RISE;
         highest = Math.max(highest, ++breach.fine.rises);
