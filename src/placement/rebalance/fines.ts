@@ -1,4 +1,4 @@
-import { meanBy } from 'es-toolkit';
+import { meanBy, once } from 'es-toolkit';
 import { present } from '../../domain/errors.ts';
 import { type Board, copiedOn, type Draft, entry, type Host, isCopy } from '../board.ts';
 import type { Dice } from '../dice.ts';
@@ -63,8 +63,8 @@ export function finesOn(board: Board, piles: Piles, spanOf: (host: Host) => Span
     }
     for (const [fine, { draft, host }] of piled) {
       const replicas = -piles.headroom(draft, host);
-      const pile = shelves.copiesOn(host).filter(({ topic }) => topic === draft.topic);
-      if (replicas > 0) found.push({ fine, replicas, draw: () => shelves.outOf(host, pile) });
+      const pile = once(() => shelves.copiesOn(host).filter(({ topic }) => topic === draft.topic));
+      if (replicas > 0) found.push({ fine, replicas, draw: () => shelves.outOf(host, pile()) });
       else piled.delete(fine);
     }
     return found;

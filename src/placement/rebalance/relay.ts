@@ -5,8 +5,8 @@ import { isUseful } from './sweep.ts';
 /** One step of a chain. `weight` is that of some replica that can take it. */
 type Hop = { from: Host; to: Host; weight: number };
 
-/** The replicas that may go from one host to another, and are small enough to pass through a band. */
-type Cargo = (from: Host, to: Host) => Iterable<Draft>;
+/** Some replica that can make a hop. */
+type Sample = (from: Host, to: Host) => Draft | undefined;
 
 /**
  * Helps hosts that the racks leave with no partner, by passing load along a chain of others that stay in their bands.
@@ -18,6 +18,7 @@ export function relay(open: readonly Host[], drafts: readonly Draft[]): void {
   const seenOn = (host: Host) => entry(seen, host, () => []);
   for (const draft of drafts) for (const host of draft.hosts) seenOn(host).push(draft);
 
+  /** The replicas that may go from one host to another, and are small enough to pass through a band. */
   function* cargo(from: Host, to: Host) {
     const limit = Math.max(1, (to.band.high - to.band.low) / 2);
     for (const draft of seenOn(from)) {
@@ -26,19 +27,30 @@ export function relay(open: readonly Host[], drafts: readonly Draft[]): void {
     }
   }
 
+  // Finding that a host has nothing for another takes a look at all that it holds, so that is remembered until it gains.
+  const barren = new Map<Host, Set<Host>>();
+  function sample(from: Host, to: Host): Draft | undefined {
+    const known = entry(barren, from, () => new Set<Host>());
+    if (known.has(to)) return undefined;
+    const [draft] = cargo(from, to);
+    if (!draft) known.add(to);
+    return draft;
+  }
+
   function carry({ from, to }: Hop, weight: number) {
     const enough = to.load + weight;
     for (const draft of cargo(from, to)) {
       if (to.load + draft.weight > to.band.high || from.load - draft.weight < from.band.low) continue;
       shift(draft, from, to);
       seenOn(to).push(draft);
+      barren.delete(to);
       if (to.load >= enough) return;
     }
   }
 
   for (const host of open) {
     for (let last = Infinity, need = excessOf(host, host.load); need > 0 && need < last; ) {
-      const chain = chainFrom(host, open, cargo);
+      const chain = chainFrom(host, open, sample);
       // Each hop makes way for the next, so it must carry at least what that one can.
       for (const [at, hop] of chain.entries()) carry(hop, Math.max(need, chain[at + 1]?.weight ?? 0));
       [last, need] = [need, excessOf(host, host.load)];
@@ -47,13 +59,13 @@ export function relay(open: readonly Host[], drafts: readonly Draft[]): void {
 }
 
 /** The shortest chain to a host on the other side of its share, far end first. Empty if there is none. */
-function chainFrom(start: Host, open: readonly Host[], cargo: Cargo): Hop[] {
+function chainFrom(start: Host, open: readonly Host[], sample: Sample): Hop[] {
   const sheds = start.load > start.band.high;
   const chains = new Map<Host, Hop[]>([[start, []]]);
   for (const [near, chain] of chains) {
     for (const far of open.filter((host) => !chains.has(host))) {
       const [from, to] = sheds ? [near, far] : [far, near];
-      const [draft] = cargo(from, to);
+      const draft = sample(from, to);
       if (!draft) continue;
       const longer = [{ from, to, weight: draft.weight }, ...chain];
       if (sheds ? far.load < far.band.share : far.load > far.band.share) return longer;
