@@ -20,10 +20,8 @@ const verdictFor = (cluster: Cluster) =>
 
 /** How often a rebalance misses each of its rules, on generated clusters of 6 to 300 brokers. */
 export function rules(seed: number): void {
-  const [fine, coarse] = partition(
-    range(CLUSTERS).map((n) => verdictFor(clusterOf(seed + n))),
-    (verdict) => verdict.fine,
-  );
+  const all = range(seed, seed + CLUSTERS).map((own) => ({ seed: own, ...verdictFor(clusterOf(own)) }));
+  const [fine, coarse] = partition(all, (verdict) => verdict.fine);
   const tally = (broken: string[]) =>
     Object.entries(countBy(broken, (rule) => rule))
       .map(([rule, times]) => `${rule} ${times}`)
@@ -53,6 +51,8 @@ export function rules(seed: number): void {
     row('all within 5% of a share', fine),
     row('some larger', coarse),
   ]);
+  for (const { seed: own, missed } of all)
+    if (missed.length > 0) console.log(`Cluster ${own} misses ${missed.join()}.`);
   const missing = (verdicts: Verdict[]) => verdicts.filter(({ missed }) => missed.length > 0).length;
   printTarget('fine-grained clusters that miss a rule', missing(fine), 'at most', 0);
   printTarget('coarse clusters that miss a rule', missing(coarse), 'at most', 0);
