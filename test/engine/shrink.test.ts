@@ -52,7 +52,19 @@ it('says that its throttle is for the whole copy', async () => {
   expect((await world.ask('throttle 1 1MB/s')).text).toContain('1 MB/s for the whole copy');
 });
 
+it('gives no steps for groups when none reads the topic', async () => {
+  const world = await soaking({}, 'partitions=2 soak=10s');
+  await world.untilStage('writers');
+  expect((await world.thread()).join()).toContain('No group reads orders.');
+});
+
 describe('the plan', () => {
+  it('draws no loads for a topic that is empty', async () => {
+    const { text } = await (await migrationWorld()).ask('shrink orders partitions=2');
+    expect(text).toContain('1 topic changes');
+    expect(text).not.toContain('░');
+  });
+
   it('says all that the approver must know', async () => {
     const settings = {
       'retention.bytes': '1000000000',

@@ -52,6 +52,18 @@ describe('finding brokers', () => {
     expect((await kafka.logDirs([1])).get(1).value[0].path).toBe('/new');
   });
 
+  it("reads many topics' settings on a connection of their own, so that nothing queues behind them", async () => {
+    const sockets = [];
+    function DescribeConfigs({ resources }, socket) {
+      sockets.push(socket);
+      return { results: resources };
+    }
+    const kafka = connect(await scriptedBroker({ DescribeConfigs }));
+    for (const topics of [1, 500, 1])
+      await kafka.settings(range(topics).map((n) => ({ type: 'topic', name: `t-${n}` })));
+    expect(sockets.map((socket) => socket === sockets[0])).toEqual([true, false, true]);
+  });
+
   it('waits for a broker that is slow but alive', async () => {
     const broker = await scriptedBroker({ DescribeLogDirs: () => sleep(3500, {}) });
     expect((await connect(broker).logDirs([1])).get(1)).toEqual({ ok: true, value: [] });

@@ -74,7 +74,7 @@ export async function scriptedBroker(script = {}, newest = {}) {
     const dialect = { version, flexible: version >= api.flexibleSince };
     const request = decode(api.request, frame.subarray(10 + frame.readInt16BE(8)), dialect);
     if (api.name !== 'ApiVersions') broker.received.push({ name: api.name, version, request });
-    const response = await handlers[api.name]?.(request);
+    const response = await handlers[api.name]?.(request, socket);
     if (response === 'hang up') return socket.destroy();
     const body = encode(api.response, complete(api.response.shape, response), dialect);
     socket.write(Buffer.concat([int32(4 + body.length), frame.subarray(4, 8), body]));
