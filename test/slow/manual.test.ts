@@ -3,11 +3,13 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { range } from 'es-toolkit';
 import { execa } from 'execa';
+import { Redis } from 'ioredis';
 import { expect, it, onTestFinished } from 'vitest';
 import { deleteTopics } from '../../sandbox/kafka/data.ts';
 import { textOf } from '../../sandbox/slack/server.ts';
 import { PROGRAM } from '../../sandbox/steward.ts';
 import { COMMANDS } from '../../src/operations/registry.ts';
+import { keysUnder } from '../../src/redis/keys.ts';
 import { EXAMPLES, examples } from '../manual.ts';
 import { application } from '../real/migration.ts';
 import { cluster, eventually, kafka, light, replicasOf, soon, stage, untilScaled } from '../real/stage.ts';
@@ -94,7 +96,9 @@ it('every example runs', async () => {
   }
 
   // Job 42.
-  await execa('redis-cli', ['-p', redis.port, 'set', 'steward:last-job', 41]);
+  const counter = new Redis(redis.url);
+  await counter.set(keysUnder('steward').lastJob, 41);
+  await counter.quit();
   const card = await ask(take('/kafka scale biz-* replicas=3'));
   await tell(take('approve 42'));
   await untilScaled(3, 'biz-small');
