@@ -93,6 +93,7 @@ export async function commands(stage: Stage, seed: number): Promise<void> {
     0,
   );
   printTarget("a card, times as fast as Apache's --generate", many.generateMs / many.cardMs, 'at least', 5);
+  printTarget('the same, with that tool in a tuned JVM', many.tunedMs / many.cardMs, 'at least', 5);
   printTarget(`ms for an acknowledgement meanwhile, p99 of ${many.acks.length}`, p99(many.acks), 'at most', 300);
   printTarget('help, times node -e 0', few.helpMs / few.nodeMs, 'at most', 3);
   printTarget('topics, times node -e 0', few.topicsMs / few.nodeMs, 'at most', 6);

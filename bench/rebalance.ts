@@ -16,18 +16,14 @@ import { businessTopics, converse, type Stage } from './stage.ts';
 /** A sixth broker joins five that hold the topics at two replicas. */
 export async function rebalance(stage: Stage, seed: number): Promise<void> {
   const topics = await placedByKafkaOnFive(stage, businessTopics(seed, 210e6));
-  async function stewardsTrial(contender: () => Promise<unknown>) {
-    let least = NaN;
-    const trial = await stage.trial(topics, async () => {
-      const plan = JSON.parse(await stage.steer('rebalance', '--dry-run', '--json')) as { least: { amount: number } };
-      least = plan.least.amount;
-      return contender;
-    });
-    return { ...trial, least };
-  }
-  const terminal = await stewardsTrial(() => stage.steer('rebalance', '--yes'));
+  let least = NaN;
+  const terminal = await stage.trial(topics, async () => {
+    least = (JSON.parse(await stage.steer('rebalance', '--dry-run', '--json')) as { least: { amount: number } }).least
+      .amount;
+    return () => stage.steer('rebalance', '--yes');
+  });
   const serve = await stage.steward.serve();
-  const slack = await stewardsTrial(() => converse(stage.slack, 'rebalance'));
+  const slack = await stage.trial(topics, () => Promise.resolve(() => converse(stage.slack, 'rebalance')));
   await serve.end('SIGTERM');
   const apache = await stage.trial(topics, () =>
     Promise.resolve(async () =>
@@ -50,9 +46,9 @@ export async function rebalance(stage: Stage, seed: number): Promise<void> {
     "Apache's tool": apache,
     'topicctl, tuned': topicctl,
   });
-  const ends = ({ loads }: typeof apache) => loads.map(({ after }) => after.bytes);
+  const ends = ({ loads }: typeof terminal) => loads.map(({ after }) => after.bytes);
   printTable(
-    `A sixth broker: 20 topics of 6 partitions, 210 MB at 2 replicas. Steward's lower bound is ${bytes(terminal.least)}`,
+    `A sixth broker: 20 topics of 6 partitions, 210 MB at 2 replicas. Steward's lower bound is ${bytes(least)}`,
     [
       ['', 'time', 'copied', 'brokers end at', 'short of a rack'],
       ...rows.flatMap(([name, trial]) =>
@@ -79,9 +75,7 @@ export async function rebalance(stage: Stage, seed: number): Promise<void> {
     'at most',
     5,
   );
-  // Kafka draws the layout by lot, and from some no plan can do with 71 MB.
-  for (const { copiedBytes, least } of [terminal, slack])
-    printTarget('MB copied', copiedBytes / 1e6, 'at most', least > 71e6 ? Math.ceil((1.01 * least) / 1e5) / 10 : 71);
+  printTarget('MB copied', Math.max(terminal.copiedBytes, slack.copiedBytes) / 1e6, 'at most', 71);
 }
 
 /** Where Kafka itself puts the topics while the sixth broker is down. Every contender then starts from that. */
