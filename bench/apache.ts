@@ -1,11 +1,10 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { REASSIGN_TOOL } from '../sandbox/kafka/cluster.ts';
 import { kafkaJars } from '../sandbox/kafka/jars.ts';
 import { javaPath } from '../sandbox/tools.ts';
 import type { Stage } from './stage.ts';
-
-const TOOL = 'org.apache.kafka.tools.reassign.ReassignPartitionsCommand';
 
 type Runner = Stage['cluster']['tool'];
 
@@ -17,7 +16,7 @@ export const asShipped: Runner = async (className, args) => {
 };
 
 const reassign = ({ cluster }: Stage, args: readonly string[], run = cluster.tool) =>
-  run(TOOL, ['--bootstrap-server', cluster.bootstrap.join(), ...args]);
+  run(REASSIGN_TOOL, ['--bootstrap-server', cluster.bootstrap.join(), ...args]);
 
 /** Returns the path of the plan that `kafka-reassign-partitions` proposes. */
 export async function generate(stage: Stage, topics: readonly string[], run?: Runner): Promise<string> {

@@ -9,9 +9,9 @@ export const seconds = (ms: number): string => `${(ms / 1000).toFixed(2)} s`;
 export const p99 = (values: readonly number[]): number =>
   values.toSorted((a, b) => a - b)[Math.floor(values.length * 0.99)] ?? NaN;
 
-export async function medianMs(work: () => Promise<unknown>, runs = RUNS): Promise<number> {
+export async function medianMs(work: () => Promise<unknown>): Promise<number> {
   const times: number[] = [];
-  while (times.length < runs) times.push(await timed(work));
+  while (times.length < RUNS) times.push(await timed(work));
   return median(times);
 }
 

@@ -44,6 +44,9 @@ export type SandboxKafka = {
   stop(): Promise<void>;
 };
 
+/** The class behind `kafka-reassign-partitions.sh`. */
+export const REASSIGN_TOOL = 'org.apache.kafka.tools.reassign.ReassignPartitionsCommand';
+
 const JVM_FLAGS = [
   '-Xms64m',
   '-Xmx512m',

@@ -121,11 +121,8 @@ export function put(draft: Draft, host: Host): void {
   count(draft, host, 1);
 }
 
-/** By hand, since `splice` would allocate. */
 export function lift(draft: Draft, host: Host): void {
-  const { hosts } = draft;
-  for (let at = hosts.indexOf(host) + 1; at < hosts.length; at++) hosts[at - 1] = present(hosts[at]);
-  hosts.pop();
+  draft.hosts.splice(draft.hosts.indexOf(host), 1);
   count(draft, host, -1);
 }
 

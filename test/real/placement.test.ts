@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { countBy, range } from 'es-toolkit';
 import { expect, it, onTestFinished } from 'vitest';
+import { REASSIGN_TOOL } from '../../sandbox/kafka/cluster.ts';
 import { createTopics, deleteTopics } from '../../sandbox/kafka/data.ts';
 import {
   CRAWL,
@@ -24,8 +25,6 @@ import {
   untilMoving,
   untilUnthrottled,
 } from './stage.ts';
-
-const APACHE_TOOL = 'org.apache.kafka.tools.reassign.ReassignPartitionsCommand';
 
 it('rebalances onto empty brokers, past a cordoned one, and then has nothing to do', async () => {
   const topics = range(1, 9).map((n) => ({
@@ -64,7 +63,7 @@ it('elects even leaders without copying', async () => {
 
 it("writes files that Apache's tool runs, and applies the ones that it writes", async () => {
   const { steward } = await stage([light('filed', [1, 2], [2, 3])]);
-  const tool = (...args) => cluster.tool(APACHE_TOOL, ['--bootstrap-server', cluster.bootstrap[0], ...args]);
+  const tool = (...args) => cluster.tool(REASSIGN_TOOL, ['--bootstrap-server', cluster.bootstrap[0], ...args]);
   const path = (name) => join(steward.dir, name);
   await steward.run('snapshot', 'filed', '--out', 'cluster.json');
   await steward.run('scale', 'filed', 'replicas=3', '--from', 'cluster.json', '--out', 'moves.json');

@@ -1,6 +1,7 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { REASSIGN_TOOL } from '../../sandbox/kafka/cluster.ts';
 import { freePort, HOST } from '../../sandbox/workspace.ts';
 import {
   CRAWL,
@@ -97,7 +98,7 @@ describe('scaling', () => {
     await redis.kill();
 
     const args = ['--bootstrap-server', cluster.bootstrap.join(), '--reassignment-json-file', file, '--execute'];
-    await cluster.tool('org.apache.kafka.tools.reassign.ReassignPartitionsCommand', args);
+    await cluster.tool(REASSIGN_TOOL, args);
     await soon(() => replicasOf('restored')).toEqual(topic.assignment);
   });
 });

@@ -1,21 +1,22 @@
-// Runs every example of the manual and of `help`, as typed. Only the addresses are changed, and no container is used.
+// Runs Steward's commands from the manual and from `help`, with no container. Most of help's changes stop at their plan.
+
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { range } from 'es-toolkit';
 import { execa } from 'execa';
 import { Redis } from 'ioredis';
 import { expect, it, onTestFinished } from 'vitest';
+import { REASSIGN_TOOL } from '../../sandbox/kafka/cluster.ts';
 import { deleteTopics } from '../../sandbox/kafka/data.ts';
 import { textOf } from '../../sandbox/slack/server.ts';
 import { PROGRAM } from '../../sandbox/steward.ts';
 import { COMMANDS } from '../../src/operations/registry.ts';
 import { keysUnder } from '../../src/redis/keys.ts';
-import { EXAMPLES, examples } from '../manual.ts';
+import { EXAMPLES, examples, TERMINAL } from '../manual.ts';
 import { application } from '../real/migration.ts';
 import { cluster, eventually, kafka, light, replicasOf, soon, stage, untilScaled } from '../real/stage.ts';
 import { clusterId, empty, storeOn } from '../real/watching.ts';
 
-const APACHE_TOOL = 'org.apache.kafka.tools.reassign.ReassignPartitionsCommand';
 const [RESTORE] = examples(/^kafka-reassign-partitions/);
 const HELP = COMMANDS.map(({ name, example }) => `${name} ${example}`.trim());
 
@@ -41,7 +42,7 @@ it('every example runs', async () => {
   function take(example) {
     expect([...known]).toContain(example);
     unrun.delete(example);
-    return example.replace(/^\/kafka |^(docker compose run --rm )?steward /, '');
+    return example.replace('/kafka ', '').replace(TERMINAL, '');
   }
   const env = { PATH: process.env.PATH, ...slack.env };
   const sh = execa({ cwd: steward.dir, env, extendEnv: false, stdin: 'ignore', shell: true, all: true });
@@ -114,7 +115,7 @@ it('every example runs', async () => {
   await typed('steward snapshot job=42', '> job-42-snapshot.json');
   const flags = located(take(RESTORE)).split(' ').slice(1);
   await cluster.tool(
-    APACHE_TOOL,
+    REASSIGN_TOOL,
     flags.map((flag) => (flag.endsWith('.json') ? join(steward.dir, flag) : flag)),
   );
   await soon(() => replicasOf('biz-small')).toEqual([[1, 2]]);
