@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import kafkajs from 'kafkajs';
 import { pino } from 'pino';
 import { expect, it, onTestFinished } from 'vitest';
 import { createTopics, deleteTopics } from '../../sandbox/kafka/data.ts';
@@ -10,7 +9,7 @@ import { recordEvent } from '../../src/engine/jobs.ts';
 import { createPass } from '../../src/engine/pass.ts';
 import { openStore } from '../../src/redis/store.ts';
 import { cluster, kafka, ownSettings, racksOf, replicasOf, soon, stage } from './stage.ts';
-import { clients, startReader } from './witness.ts';
+import { openProducer, sendOnce, startReader } from './witness.ts';
 
 const DAY = 86_400_000;
 const pair = (name, settings = {}) => ({
@@ -36,14 +35,6 @@ const commit = (group, topic, ...offsets) =>
     kafka.commit(offsets.map((offset, partition) => ({ group, topic, partition, offset: `${offset}` }))),
   ).toEqual([]);
 
-async function producer(options = {}) {
-  const createPartitioner = kafkajs.Partitioners.DefaultPartitioner;
-  const client = clients().producer({ allowAutoTopicCreation: false, createPartitioner, ...options });
-  await client.connect();
-  onTestFinished(() => client.disconnect());
-  return client;
-}
-
 /** Five records for each partition. */
 const records = (topic, ageMs = 0) => ({
   topic,
@@ -66,8 +57,12 @@ it('finds unused topics and deletes them in one conversation, sparing one that i
   const { steward, slack, tell, privately, find, onCard, inThread, summaryOf } = await stage(
     names.map((name) => pair(name)),
   );
-  const writer = await producer();
-  await Promise.all([steward.serve(), writer.send(records('idle-old', 40 * DAY)), writer.send(records('idle-recent'))]);
+  const writer = await openProducer();
+  await Promise.all([
+    steward.serve(),
+    sendOnce(writer, records('idle-old', 40 * DAY)),
+    sendOnce(writer, records('idle-recent')),
+  ]);
   await commit('idle-reader', 'idle-old', 5, 5);
 
   await tell('topics idle-* unused=30d', 'UREQUESTER');
@@ -90,7 +85,7 @@ it('finds unused topics and deletes them in one conversation, sparing one that i
   expect(await confirm('UAPPROVER', 'demo:3')).toEqual({ typed: 'That is not demo:3:6.' });
   expect((await slack.submit('UAPPROVER', { typed: ' `demo:3:6` ' })).errors).toEqual({});
   await inThread(card, /Nothing is deleted before[^]*\[Cancel]/);
-  await writer.send(records('idle-revived', 400 * DAY));
+  await sendOnce(writer, records('idle-revived', 400 * DAY));
 
   expect(await summaryOf(card)).toMatch(/2 topics deleted[^]*Blocked idle-revived: it has been written to/);
   expect([...(await kafka.layout(names)).topics.keys()].sort()).toEqual(['idle-recent', 'idle-revived']);
@@ -111,8 +106,8 @@ it('sees a reader of every protocol, and an open transaction, and creates nothin
     javaReader('ConsoleShareConsumer', 'held-share', 'holds-share');
   }
   await startReader('holds-classic', 'held-classic');
-  const transaction = await (await producer({ transactionalId: 'holds-open' })).transaction();
-  await transaction.send(records('held-open', 40 * DAY));
+  const transaction = await (await openProducer({ transactionalId: 'holds-open' })).transaction();
+  await sendOnce(transaction, records('held-open', 40 * DAY));
   for (const protocol of protocols)
     await soon(() => membersOf(`holds-${protocol}`)).toEqual([new Map([[`held-${protocol}`, [0, 1]]])]);
 
@@ -192,8 +187,8 @@ it('purges by age up to an open transaction, only when confirmed, and explains a
   const { steward } = await stage(
     Object.entries(policies).map(([name, policy]) => pair(name, { 'cleanup.policy': policy })),
   );
-  const writer = await producer();
-  for (const age of [10, 3]) for (const name of Object.keys(policies)) await writer.send(records(name, age * DAY));
+  const writer = await openProducer();
+  for (const age of [10, 3]) for (const name of Object.keys(policies)) await sendOnce(writer, records(name, age * DAY));
   await commit('purge-reader', 'purged', 2, 10);
   const purge = (...words) => steward.run('purge', 'purged', 'unpurgeable', 'grace=0', ...words);
 
@@ -207,8 +202,8 @@ it('purges by age up to an open transaction, only when confirmed, and explains a
   expect(await edges('purged', 'start')).toEqual([5, 5]);
 
   // No record is this new, which Kafka answers with the -1 that would purge everything.
-  const transaction = await (await producer({ transactionalId: 'purge-open' })).transaction();
-  await transaction.send(records('purged', DAY));
+  const transaction = await (await openProducer({ transactionalId: 'purge-open' })).transaction();
+  await sendOnce(transaction, records('purged', DAY));
   await purge('before=1h', 'only=1', '--confirm', 'purged:2');
   await transaction.commit();
   expect([await edges('purged', 'start'), await edges('unpurgeable', 'start')]).toEqual([
@@ -220,7 +215,7 @@ it('purges by age up to an open transaction, only when confirmed, and explains a
 
 it('moves an idle group and back, and refuses a live one, one that only commits, and a misspelt one', async () => {
   const { steward } = await stage([pair('rewound')]);
-  await (await producer()).send(records('rewound'));
+  await sendOnce(await openProducer(), records('rewound'));
   await startReader('rewind-live', 'rewound');
   await commit('rewind-idle', 'rewound', 4);
   const move = (group, ...words) => steward.run('offsets', group, 'rewound', ...words, '--yes');
@@ -274,7 +269,7 @@ it("creates a topic, edits it and undoes that, in Kafka's own spelling and with 
 
 it('stops a cut in retention for records that came within its reach after the plan', async () => {
   const { steward, ask } = await stage([pair('aging')]);
-  const client = await producer();
+  const client = await openProducer();
   const write = () =>
     client.send({ topic: 'aging', messages: [{ partition: 0, value: 'x', timestamp: `${Date.now() - 2 * DAY}` }] });
   await write();

@@ -10,6 +10,7 @@ import { fetchBatches } from '../../src/kafka/records/fetch.ts';
 import { createRoutes } from '../../src/kafka/records/routes.ts';
 import { forwardingStage, lines, readAll, soon, writeLines } from './forwarding.ts';
 import { cluster, eventually, kafka, partitionsOf } from './stage.ts';
+import { sendOnce } from './witness.ts';
 
 const migration = await forwardingStage();
 
@@ -83,7 +84,7 @@ describe.concurrent('copying', () => {
     const [one, other] = await Promise.all([1, 2].map((n) => producer({ transactionalId: `${old}-${n}` })));
     async function begin(by, tag) {
       const transaction = await by.transaction();
-      await transaction.send({
+      await sendOnce(transaction, {
         topic: old,
         messages: range(30).map((n) => ({ partition: n % 3, key: `${n}`, value: tag })),
       });
@@ -119,7 +120,7 @@ describe.concurrent('copying', () => {
     const settings = { 'message.timestamp.type': 'LogAppendTime' };
     const { old, producer, expectCopied, store } = await migration(test, { settings, targetSettings: {} });
     const messages = range(20).map((n) => ({ partition: n % 2, value: `${n}`, timestamp: `${Date.now() - 60_000}` }));
-    await (await producer()).send({ topic: old, messages });
+    await sendOnce(await producer(), { topic: old, messages });
     expect(await kafka.truncate([{ topic: old, partition: 0, offset: '4' }])).toEqual([]);
     const { copies } = await expectCopied(16);
     expect(copies.filter(({ ts }) => ts <= messages[19].timestamp)).toEqual([]);

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { range } from 'es-toolkit';
 import { execa } from 'execa';
-import kafkajs from 'kafkajs';
 import { pino } from 'pino';
 import { afterAll, expect } from 'vitest';
 import { createTopics, deleteTopics } from '../../sandbox/kafka/data.ts';
@@ -15,9 +14,9 @@ import { keysUnder } from '../../src/redis/keys.ts';
 import { laneStore } from '../../src/redis/lanes.ts';
 import { openStints } from '../../src/redis/stints.ts';
 import { cluster, eventually, kafka } from './stage.ts';
+import { openProducer } from './witness.ts';
 
 const log = pino({ level: 'silent' });
-const client = new kafkajs.Kafka({ brokers: cluster.bootstrap, logLevel: kafkajs.logLevel.NOTHING });
 const kcat = (args, input) => execa('kcat', ['-b', cluster.bootstrap.join(), ...args], { input, maxBuffer: 1e9 });
 
 /** `expect.poll` loses track of tests that run at once. */
@@ -173,13 +172,7 @@ export async function forwardingStage() {
       records: await deps.records(),
       stint: (as = deps, partition = 0) => runStint(as, { job: 1, partition }, new AbortController().signal),
       fault: () => ticking((lanes) => lanes.find(({ fault }) => fault).fault),
-      async producer(options) {
-        const createPartitioner = kafkajs.Partitioners.DefaultPartitioner;
-        const producer = client.producer({ createPartitioner, allowAutoTopicCreation: false, ...options });
-        await producer.connect();
-        closers.push(() => producer.disconnect());
-        return producer;
-      },
+      producer: (options) => openProducer(options, (close) => closers.push(close)),
     };
   };
 }

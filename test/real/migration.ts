@@ -6,7 +6,7 @@ import { expect, onTestFinished } from 'vitest';
 import { deleteTopics } from '../../sandbox/kafka/data.ts';
 import { partitionOf } from '../../src/domain/partitioner.ts';
 import { cluster, eventually, partitionsOf, stage } from './stage.ts';
-import { clients } from './witness.ts';
+import { clients, openProducer, sendOnce } from './witness.ts';
 
 const KEYS = 200;
 
@@ -43,15 +43,7 @@ export const contentsOf = (byKey) =>
 
 /** A transactional, compressing application. It aborts every fifth transaction, and deletes a key now and then. */
 export async function application(transactionalId) {
-  const createPartitioner = kafkajs.Partitioners.DefaultPartitioner;
-  const producer = clients().producer({
-    transactionalId,
-    maxInFlightRequests: 1,
-    allowAutoTopicCreation: false,
-    createPartitioner,
-  });
-  await producer.connect();
-  onTestFinished(() => producer.disconnect());
+  const producer = await openProducer({ transactionalId, maxInFlightRequests: 1 });
   const committed = [];
   let [serial, transactions] = [0, 0];
 
@@ -64,12 +56,12 @@ export async function application(transactionalId) {
         headers: { serial: `${n}` },
       };
     });
-    const transaction = await producer.transaction();
-    const acknowledged = await transaction.send({ topic, messages, compression: kafkajs.CompressionTypes.GZIP });
-    // When a partition's new leader is a broker that has already answered, kafkajs drops its records without a word.
     const { length } = await partitionsOf(topic);
-    const addressed = new Set(messages.map(({ key }) => partitionOf('murmur2', Buffer.from(key), length)));
-    if (++transactions % 5 === 0 || acknowledged.length < addressed.size) return transaction.abort();
+    const transaction = await producer.transaction();
+    await sendOnce(transaction, { topic, messages, compression: kafkajs.CompressionTypes.GZIP }, ({ key }) =>
+      partitionOf('murmur2', Buffer.from(key), length),
+    );
+    if (++transactions % 5 === 0) return transaction.abort();
     await transaction.commit();
     committed.push(...messages.map(({ headers }) => headers.serial));
   }

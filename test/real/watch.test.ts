@@ -15,8 +15,8 @@ import {
   soon,
   stage,
 } from './stage.ts';
-import { clusterId, empty, expectCalm, log, offsetsOf, openProducer, records, storeOn, watchOn } from './watching.ts';
-import { startReader } from './witness.ts';
+import { clusterId, empty, expectCalm, log, offsetsOf, records, storeOn, watchOn } from './watching.ts';
+import { openProducer, startReader } from './witness.ts';
 
 const GROUPS_TOOL = 'org.apache.kafka.tools.consumer.group.ConsumerGroupCommand';
 

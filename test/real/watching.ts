@@ -1,13 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { range } from 'es-toolkit';
-import kafkajs from 'kafkajs';
 import { pino } from 'pino';
 import { expect, onTestFinished } from 'vitest';
 import { textOf } from '../../sandbox/slack/server.ts';
 import { createWatch } from '../../src/engine/watch.ts';
 import { openStore } from '../../src/redis/store.ts';
 import { cluster, eventually, kafka, light, stage, untilInSync, untilScaled } from './stage.ts';
-import { clients, startReader } from './witness.ts';
+import { openProducer, startReader } from './witness.ts';
 
 export const log = pino({ level: 'silent' });
 export const { clusterId } = await kafka.layout([]);
@@ -15,14 +14,6 @@ export const { clusterId } = await kafka.layout([]);
 export const empty = (name, ...assignment) => ({ name, assignment });
 export const records = (count) => range(count).map((n) => ({ value: `record ${n}` }));
 export const offsetsOf = async (group) => (await kafka.committed([group])).get(group);
-
-export async function openProducer(options = {}) {
-  const createPartitioner = kafkajs.Partitioners.DefaultPartitioner;
-  const producer = clients().producer({ allowAutoTopicCreation: false, createPartitioner, ...options });
-  onTestFinished(() => producer.disconnect());
-  await producer.connect();
-  return producer;
-}
 
 export async function storeOn({ url }) {
   const store = await openStore({ url, prefix: 'steward' });

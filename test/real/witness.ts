@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { groupBy } from 'es-toolkit';
 import kafkajs from 'kafkajs';
 import { expect, onTestFinished } from 'vitest';
 import { cluster, soon } from './stage.ts';
@@ -9,6 +10,23 @@ export const clients = () =>
     logLevel: kafkajs.logLevel.NOTHING,
     retry: { initialRetryTime: 100, maxRetryTime: 1000, retries: 8 },
   });
+
+/** Tests that run at once pass their own `onTestFinished`. */
+export async function openProducer(options = {}, atEnd = onTestFinished) {
+  const createPartitioner = kafkajs.Partitioners.DefaultPartitioner;
+  const producer = clients().producer({ allowAutoTopicCreation: false, createPartitioner, ...options });
+  atEnd(() => producer.disconnect());
+  await producer.connect();
+  return producer;
+}
+
+/**
+ * When one of several brokers refuses a send, kafkajs doubles the records of those that are still answering, and drops
+ * any whose new leader has already answered. So each partition gets a send of its own.
+ */
+export async function sendOnce(sender, { messages, ...rest }, partitionFor = ({ partition }) => partition) {
+  for (const own of Object.values(groupBy(messages, partitionFor))) await sender.send({ ...rest, messages: own });
+}
 
 /** A live group that sees new partitions only when it joins. */
 export async function startReader(groupId, topic, onValue = () => undefined) {
@@ -26,9 +44,7 @@ export async function startReader(groupId, topic, onValue = () => undefined) {
 export async function startWitness(topic) {
   const [acknowledged, received] = [[], new Set()];
   await startReader(`${topic}-witness`, topic, (value) => received.add(value));
-  const createPartitioner = kafkajs.Partitioners.DefaultPartitioner;
-  const producer = clients().producer({ allowAutoTopicCreation: false, createPartitioner });
-  await producer.connect();
+  const producer = await openProducer();
 
   let writing = true;
   async function write() {
@@ -40,7 +56,6 @@ export async function startWitness(topic) {
       );
       await sleep(100);
     }
-    await producer.disconnect();
   }
   const written = write();
   const stop = () => {

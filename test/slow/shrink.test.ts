@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import { textOf } from '../../sandbox/slack/server.ts';
 import { application, stageShrink } from '../real/migration.ts';
 import { kafka, soon } from '../real/stage.ts';
-import { clients } from '../real/witness.ts';
+import { openProducer } from '../real/witness.ts';
 
 it('only verifies for an application that writes to both topics, and ends with an ordinary delete', async () => {
   const { steward, slack, begin, find, inThread, summaryOf, tell } = await stageShrink('dual', 4, {
@@ -13,11 +13,9 @@ it('only verifies for an application that writes to both topics, and ends with a
   const card = await begin('shrink dual partitions=2 forward=off soak=0');
   await inThread(card, /100 of 100 records compared are missing/);
 
-  const producer = clients().producer({ allowAutoTopicCreation: false });
-  await producer.connect();
+  const producer = await openProducer();
   for (const n of range(20))
     for (const topic of ['dual-v2', 'dual']) await producer.send({ topic, messages: [{ key: `${n}`, value: 'both' }] });
-  await producer.disconnect();
   await inThread(card, /records compared are in dual-v2 too/);
   await inThread(card, /Producers may start/);
   expect(await summaryOf(card)).toMatch(/^Done/);
