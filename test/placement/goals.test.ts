@@ -38,6 +38,17 @@ test.each([40_041, 60_212])('partitions swap places to keep the budget, in clust
   expect(verdictFor(generated(seed, 24))).toMatchObject(kept),
 );
 
+test.each([50_190, 70_377])('the budget allows for parting large partitions, in cluster %i', (seed) =>
+  expect(verdictFor(generated(seed, 24))).toMatchObject({ ...kept, inBands: true }),
+);
+
+test('a new broker gets its count of coarse partitions by ending just outside its band', () => {
+  const cluster = generated(61_339, 24);
+  const plan = planFor(cluster);
+  expect(verdictOn(cluster, plan, 0.05)).toMatchObject(kept);
+  expect(plan.obstacles.map(({ kind }) => kind)).toContain('slight-drift');
+});
+
 test('coarse partitions keep the budget by ending just outside a band, unless the tolerance was named', () => {
   const cluster = generated(126);
   expect(verdictFor(cluster)).toMatchObject({ ...kept, fine: false, inBands: false });

@@ -126,6 +126,12 @@ describe('shares, and what stands in the way', () => {
     });
   });
 
+  test('the bound counts a large partition whole, and the room that must be made for it', () => {
+    const small = topicOf('t', [...Array(60).fill([2]), ...Array(20).fill([1])], 10);
+    const plan = balanced(sitesIn('--'), [...topicOf('large', [[1], [1]], 600), ...small]);
+    expect(plan).toMatchObject({ copiedBytes: 750, lowerBound: 750, obstacles: [] });
+  });
+
   test('what cannot leave a rack is counted within it', () => {
     const pieces = topicOf(
       't',

@@ -11,6 +11,9 @@ export function miscount({ before, band }: Host, replicas: number): number {
   return Math.max(0, Math.abs(replicas - band.fairReplicas) - band.fairReplicas / 2);
 }
 
+/** The same in whole replicas, with one's leeway, which is what a rebalance promises. */
+export const astray = (host: Host, replicas: number): number => Math.max(0, Math.ceil(miscount(host, replicas) - 1));
+
 export const isAmiss = (host: Host): boolean => isOutside(host) || miscount(host, host.replicas) > 0;
 
 /** Watches for topics that pile up on one host. */

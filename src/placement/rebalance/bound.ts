@@ -1,7 +1,8 @@
-import { groupBy, sumBy } from 'es-toolkit';
+import { groupBy, sum, sumBy } from 'es-toolkit';
 import { present } from '../../domain/errors.ts';
 import { type Board, type Host, liveBefore, liveInRack, spreadOf } from '../board.ts';
 import type { Span } from './bands.ts';
+import { type Evictions, evictionsOn } from './lumps.ts';
 
 export type Bound = (spanOf: (host: Host) => Span) => number;
 
@@ -30,17 +31,28 @@ type Stock = {
  * Every copy lands in one rack and replaces a replica in one rack. So a plan copies at least the sum of what must land
  * in each rack, and at least the sum of what must leave each. It also copies at least the rack repair, plus whatever
  * part of either sum the repair cannot double as.
+ *
+ * Large partitions that cannot share a host leave it whole. Each lands on one host, and so meets only that host's
+ * need, and uses only its room.
  */
 export function lowerBoundOn(board: Board): Bound {
   const live = board.hosts.filter(isLive);
   const stock = takeStock(board, spreadOf(live));
-  return (spanOf) => boundFor(live, stock, spanOf);
+  const evictionsFor = evictionsOn(live, board.drafts);
+  return (spanOf) => boundFor(live, stock, spanOf, evictionsFor(spanOf));
 }
 
-function boundFor(live: readonly Host[], totals: ReturnType<typeof takeStock>, spanOf: (host: Host) => Span): number {
+function boundFor(
+  live: readonly Host[],
+  totals: ReturnType<typeof takeStock>,
+  spanOf: (host: Host) => Span,
+  evictions: Evictions,
+): number {
   const { stockOf, least, most, repair, lacking } = totals;
-  const gainOf = (host: Host) => Math.max(0, spanOf(host).low - host.before.load);
-  const lossOf = (host: Host) => Math.max(0, host.before.load - spanOf(host).high);
+  const evictedFrom = (host: Host) => sum(evictions.get(host) ?? []);
+  const gainOf = (host: Host) => Math.max(0, spanOf(host).low - host.before.load + evictedFrom(host));
+  const lossOf = (host: Host) => Math.max(evictedFrom(host), host.before.load - spanOf(host).high);
+  const roomOf = (host: Host) => spanOf(host).high - host.before.load + lossOf(host);
   const lossBeyond = (kind: keyof Stock) => (host: Host) => Math.max(0, lossOf(host) - stockOf(host)[kind]);
 
   const needs = Object.values(groupBy(live, (host) => host.rack)).map((rack) => {
@@ -58,7 +70,18 @@ function boundFor(live: readonly Host[], totals: ReturnType<typeof takeStock>, s
     };
   });
   const total = (kind: keyof (typeof needs)[number]) => sumBy(needs, (need) => need[kind]);
+  const evicted = [...evictions.values()].flat();
+  const evictedBeyond = (slackOf: (host: Host) => number) =>
+    sum(evicted) -
+    sum(
+      live
+        .map(slackOf)
+        .sort((a, b) => b - a)
+        .slice(0, evicted.length),
+    );
   return Math.max(
+    sumBy(live, gainOf) + evictedBeyond(gainOf),
+    sumBy(live, lossOf) + evictedBeyond(roomOf),
     total('landing'),
     total('leaving'),
     repair + total('landingBesideRepair'),

@@ -3,7 +3,7 @@ import { present } from '../../domain/errors.ts';
 import { type Board, copiedOn, type Draft, entry, type Host, isCopy } from '../board.ts';
 import type { Dice } from '../dice.ts';
 import { excessOf, type Span } from './bands.ts';
-import { miscount, type Piles } from './blemishes.ts';
+import { astray, type Piles } from './blemishes.ts';
 import { type Shift, shelvesOf } from './shelves.ts';
 
 /** In units of weight copied, at first: for each unit of weight, or each replica, by which its rule is broken. */
@@ -16,9 +16,6 @@ export type Breach = { fine: Fine; draw: () => Shift | undefined };
 type Blemish = Breach & { replicas: number };
 
 export type Fines = ReturnType<typeof finesOn>;
-
-/** A new broker's count is given a replica's leeway. */
-const astray = (host: Host, replicas: number) => Math.max(0, Math.ceil(miscount(host, replicas) - 1));
 
 /** Keeps a fine for each rule of a rebalance, and knows which are broken, as long as every shift goes through `make`. */
 export function finesOn(board: Board, piles: Piles, spanOf: (host: Host) => Span, dice: Dice) {

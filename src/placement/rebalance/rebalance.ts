@@ -33,9 +33,9 @@ import {
 import { withEvenLeaders } from '../leaders.ts';
 import type { Piece, Site } from '../model.ts';
 import { excessOf, isOutside, reachedBy, setBands, type Terrain } from './bands.ts';
-import { miscount } from './blemishes.ts';
+import { astray } from './blemishes.ts';
 import { type Bound, lowerBoundOn } from './bound.ts';
-import { goalOf, isMet } from './goal.ts';
+import { goalOf } from './goal.ts';
 import { insist } from './insist.ts';
 import { level } from './level.ts';
 import { type Obstacle, obstaclesIn } from './obstacles.ts';
@@ -119,7 +119,7 @@ function run(
 
   insistOn(goal().budget);
   const isFinal = () => trial || !wouldCopyAgain(board, job);
-  const held = isMet(board, goal()) ? undefined : retreat(board, goal(), job.grace, { isWorthIt, isFinal });
+  const held = retreat(board, goal(), job.grace, { isWorthIt, isFinal });
   if (held || trial) return { boundFor, terrain, held };
   // The bound cannot always be reached, and then a little more is no reason to keep a blemish.
   if (copiedOn(board) > goal().budget) insistOn(1.01 * copiedOn(board));
@@ -158,7 +158,7 @@ function improve(board: Board, { tolerance, grace }: Job): Round {
   const repaired = repairRacks(board);
   const terrain = setBands(board, tolerance);
   // Where huge partitions hold all the data, a new broker is in its band from the start, and empty ones are free to move.
-  const isIdle = (host: Host) => host.band.share === 0 && miscount(host, host.before.replicas) > 1;
+  const isIdle = (host: Host) => host.band.share === 0 && astray(host, host.before.replicas) > 0;
   const isWorthIt = (gain: number, excessLeft = (host: Host) => excessOf(host, host.load)) =>
     repaired ||
     open.some(isIdle) ||

@@ -7,6 +7,7 @@
  */
 import { assign, type Board, bookmark, copiedOn, type Host } from '../board.ts';
 import { excessOf, reachedBy } from './bands.ts';
+import { astray } from './blemishes.ts';
 import { type Goal, isMet } from './goal.ts';
 import { insist } from './insist.ts';
 
@@ -33,16 +34,21 @@ export type Tests = {
  */
 export function retreat(board: Board, goal: Goal, grace: number, { isWorthIt, isFinal }: Tests): Set<Host> | undefined {
   const { open, drafts } = board;
+  // A new broker's count is often out of reach, so for that alone only the narrowest margins are tried.
+  const forCounts = isMet(board, goal);
+  const isKept = (aim: Goal) =>
+    isMet(board, aim) && !(forCounts && open.some((host) => astray(host, host.replicas) > 0));
+  if (isKept(goal)) return undefined;
   const leastShare = Math.min(...open.map((host) => host.band.share));
   if (grace === 0 || drafts.every(({ weight }) => weight <= goal.tolerance * leastShare)) return undefined;
 
   const [restore, nearest] = [bookmark(drafts), open.map((host) => excessOf(host, host.load))];
   let aim = goal;
-  for (const margin of MARGINS.map((times) => times * grace)) {
+  for (const margin of (forCounts ? MARGINS.slice(0, 4) : MARGINS).map((times) => times * grace)) {
     const needed = gainNeededFor(margin);
     if (isWorthIt(needed)) insist(board, aim, (host) => reachedBy(host, Math.floor(margin * host.band.share)), EFFORT);
     if (!isWorthIt(needed)) for (const draft of drafts) assign(draft, draft.before);
-    if (!isMet(board, aim)) continue;
+    if (!isKept(aim)) continue;
     if (isFinal()) return new Set(open.filter((host, at) => excessOf(host, host.load) > (nearest[at] ?? 0)));
     // So little is left that a second run could afford it.
     aim = { ...goal, budget: 0.95 * copiedOn(board) };
