@@ -29,6 +29,9 @@ test.each([175, 185])('generated cluster %i ends with no topic piled up', (seed)
   expect(verdictFor(generated(seed))).toMatchObject({ ...kept, inBands: true }),
 );
 
+test('a pile is seen when it is a replica coming home that makes it', () =>
+  expect(verdictFor(generated(72_879, 24))).toMatchObject(kept));
+
 test('copies that would pass the budget are undone along chains', () => {
   const { missed, outOfReach } = verdictFor(generated(82));
   expect([...missed, ...outOfReach]).not.toContain('cost');

@@ -36,7 +36,7 @@ export function finesOn(board: Board, piles: Piles, spanOf: (host: Host) => Span
   const pileFine = ({ topic }: Draft, { index }: Host) =>
     (entry(pileFines, topic, () => [])[index] ??= fineOf(typical));
   function notice(draft: Draft, host: Host) {
-    if (isCopy(draft, host) && piles.headroom(draft, host) < 0) piled.set(pileFine(draft, host), { draft, host });
+    if (piles.headroom(draft, host) < 0) piled.set(pileFine(draft, host), { draft, host });
   }
   for (const draft of board.drafts) for (const host of draft.hosts) notice(draft, host);
 
