@@ -5,7 +5,7 @@ import type { KafkaReader } from '../domain/kafka.ts';
 import { byPartition } from '../domain/log.ts';
 import { nextStart } from '../domain/pacing.ts';
 import { offsetsOn } from '../domain/snapshot.ts';
-import type { LedgerEntry } from '../domain/throttle.ts';
+import { type LedgerEntry, THROTTLE_KEYS } from '../domain/throttle.ts';
 import type { Evidence } from '../domain/usage.ts';
 import { type Vacancy, vacancyOf } from '../domain/vacancy.ts';
 import { attempt, observe, observeLogs, observeReaders, partitionsOf } from '../operations/reading/observe.ts';
@@ -42,7 +42,7 @@ export async function look(
     ...atEdge.flatMap((hand) => batchTopics(hand)),
     ...throttledTopics(ledger),
   ]);
-  const settings = needs.flatMap((need) => need.settings ?? []);
+  const settings = [...THROTTLE_KEYS.topic, ...needs.flatMap((need) => need.settings ?? [])];
   const starting = jobs.some((job) => isAwaitingGroups(job) && nextStart(job.pacing, now) <= now);
   const needsReaders = needs.some((need) => need.readers) || atEdge.length > 0 || starting;
   // Throttles follow the moves, and would be lifted from any that could not be seen.

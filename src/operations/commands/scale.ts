@@ -114,7 +114,14 @@ function place(survey: Survey, chosen: readonly string[], target: Target): Place
     const fresh = range(today.length, Math.max(today.length, target.partitions ?? 0));
     const wanted = Math.max(factor, target.replicas ?? 0);
     const pieces = [
-      ...today.map((piece) => ({ ...piece, wanted: target.replicas ?? piece.replicas.length })),
+      ...today.map(({ partition, replicas, isr, bytes }) => ({
+        topic,
+        partition,
+        replicas,
+        isr,
+        bytes,
+        wanted: target.replicas ?? replicas.length,
+      })),
       ...fresh.map((partition) => ({ topic, partition, replicas: [], isr: [], bytes: 0, wanted })),
     ];
     return { topic, factor, pieces, existing: today.map(({ replicas }) => replicas) };
