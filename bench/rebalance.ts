@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { sumBy } from 'es-toolkit';
+import { meanBy, range, sumBy } from 'es-toolkit';
 import { execa } from 'execa';
 import which from 'which';
 import { stringify } from 'yaml';
@@ -13,9 +13,15 @@ import { execute, generate } from './apache.ts';
 import { printTable, printTarget, seconds } from './report.ts';
 import { businessTopics, converse, type Stage } from './stage.ts';
 
+const BYTES = 210e6;
+
 /** A sixth broker joins five that hold the topics at two replicas. */
 export async function rebalance(stage: Stage, seed: number): Promise<void> {
-  const topics = await placedByKafkaOnFive(stage, businessTopics(seed, 210e6));
+  await race(stage, 'five that each hold at least a share', eachWithAShare(seed));
+  await race(stage, 'five that Kafka filled', await placedByKafkaOnFive(stage, businessTopics(seed, BYTES)));
+}
+
+async function race(stage: Stage, joined: string, topics: readonly TopicSpec[]): Promise<void> {
   let least = NaN;
   const terminal = await stage.trial(topics, async () => {
     least = (JSON.parse(await stage.steer('rebalance', '--dry-run', '--json')) as { least: { amount: number } }).least
@@ -48,7 +54,7 @@ export async function rebalance(stage: Stage, seed: number): Promise<void> {
   });
   const ends = ({ loads }: typeof terminal) => loads.map(({ after }) => after.bytes);
   printTable(
-    `A sixth broker: 20 topics of 6 partitions, 210 MB at 2 replicas. Steward's lower bound is ${bytes(least)}`,
+    `A sixth broker joins ${joined}: 20 topics of 6 partitions, 210 MB at 2 replicas. Steward's lower bound is ${bytes(least)}`,
     [
       ['', 'time', 'copied', 'brokers end at', 'short of a rack'],
       ...rows.flatMap(([name, trial]) =>
@@ -76,6 +82,14 @@ export async function rebalance(stage: Stage, seed: number): Promise<void> {
     5,
   );
   printTarget('MB copied', Math.max(terminal.copiedBytes, slack.copiedBytes) / 1e6, 'at most', 71);
+}
+
+/** Only the new broker lacks anything, so that copying its 70 MB would do. */
+function eachWithAShare(seed: number): TopicSpec[] {
+  const topics = businessTopics(seed, BYTES, 5);
+  const heldBy = (broker: number) =>
+    sumBy(topics, ({ assignment, bytes = 0 }) => bytes * meanBy(assignment, (ids) => Number(ids.includes(broker))));
+  return range(1, 6).every((broker) => heldBy(broker) >= (2 * BYTES) / 6) ? topics : eachWithAShare(seed + 1);
 }
 
 /** Where Kafka itself puts the topics while the sixth broker is down. Every contender then starts from that. */

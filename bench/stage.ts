@@ -114,9 +114,9 @@ export async function converse(slack: StandInSlack, words: string, onCard?: (tex
 }
 
 /** Twenty topics of six partitions, topic n holding a share of 1/n, each with two replicas in two racks. */
-export function businessTopics(seed: number, totalBytes: number): TopicSpec[] {
+export function businessTopics(seed: number, totalBytes: number, brokers = 6): TopicSpec[] {
   const { pick } = diceOf(seed);
-  const ids = range(1, 7);
+  const ids = range(1, brokers + 1);
   const shares = sumBy(range(1, 21), (n) => 1 / n);
   return range(1, 21).map((n) => {
     const [start, shift] = [pick(ids), pick(ids)];
