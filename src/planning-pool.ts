@@ -9,6 +9,8 @@ import type { Planned, Request } from './planning-thread.ts';
 const THREADS = 3;
 /** A thread that has idled goes, and takes the memory of its largest plan with it. */
 const THREAD_IDLE_MS = 10 * 60_000;
+/** Twice Node's limit, so that the collector copies a large plan less often. A small plan never grows into it. */
+const YOUNG_HEAP_MB = 96;
 
 /**
  * A plan goes to the least busy thread, so that it need not wait for a large one. Each thread takes many at once,
@@ -27,6 +29,7 @@ export function openPlanningPool(config: Config) {
       concurrentTasksPerWorker: 100,
       idleTimeout: THREAD_IDLE_MS,
       atomics: 'disabled',
+      resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
     }),
   }));
 

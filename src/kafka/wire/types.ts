@@ -121,7 +121,8 @@ export const array = <T>(item: Type<T>) =>
     (cursor, size) => {
       const items: T[] = [];
       while (items.length < size) items.push(item.read(cursor));
-      return items;
+      // An array that has grown keeps room for 16 more, and most of Kafka's hold two or three.
+      return items.slice();
     },
     (cursor, items, writeSize) => {
       writeSize(items.length);
