@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { chunk, range } from 'es-toolkit';
+import { chunk, groupBy, range } from 'es-toolkit';
 import kafkajs, { type Producer } from 'kafkajs';
 import type { Replicas, TopicPartition } from '../../src/domain/cluster.ts';
 import { present } from '../../src/domain/errors.ts';
@@ -75,7 +75,10 @@ export async function fillTopics(bootstrap: Bootstrap, topics: readonly { name: 
     for (const some of chunk(topics, 4)) {
       const fills = some.map(async ({ name, bytes }) => {
         const own = partitions.filter(({ topic }) => topic === name);
-        for (const size of split(Math.ceil(bytes / own.length), BATCH_BYTES)) await write(producer, own, size);
+        // When one of several brokers refuses a send, kafkajs doubles the records of those that are still answering.
+        const byLeader = Object.values(groupBy(own, ({ leader = -1 }) => leader));
+        for (const size of split(Math.ceil(bytes / own.length), BATCH_BYTES))
+          await Promise.all(byLeader.map((led) => write(producer, led, size)));
       });
       await Promise.all(fills);
     }
@@ -120,10 +123,14 @@ export async function startTraffic(bootstrap: Bootstrap, topics: readonly string
   };
 }
 
-async function partitionsOf(bootstrap: Bootstrap, names: readonly string[]): Promise<TopicPartition[]> {
+async function partitionsOf(bootstrap: Bootstrap, names: readonly string[]) {
   const { topics } = await withRouter(bootstrap, (router) => layout(router, names));
   return names.flatMap((topic) =>
-    present(topics.get(topic), `a topic ${topic}`).partitions.map((_, partition) => ({ topic, partition })),
+    present(topics.get(topic), `a topic ${topic}`).partitions.map(({ leader }, partition) => ({
+      topic,
+      partition,
+      leader,
+    })),
   );
 }
 
