@@ -9,7 +9,7 @@ import type { Planned, Request } from './planning-thread.ts';
 const THREADS = 3;
 /** A thread that has idled goes, and takes the memory of its largest plan with it. */
 const THREAD_IDLE_MS = 10 * 60_000;
-/** Twice Node's limit, so that the collector copies a large plan less often. A small plan never grows into it. */
+/** Twice Node 20's limit, so that the collector copies a large plan less often. The heap grows into it only if needed. */
 const YOUNG_HEAP_MB = 96;
 
 /**

@@ -114,6 +114,7 @@ function place(survey: Survey, chosen: readonly string[], target: Target): Place
     const fresh = range(today.length, Math.max(today.length, target.partitions ?? 0));
     const wanted = Math.max(factor, target.replicas ?? 0);
     const pieces = [
+      // Spelt out, since V8 is slow to add a field to a spread.
       ...today.map(({ partition, replicas, isr, bytes }) => ({
         topic,
         partition,
