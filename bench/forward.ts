@@ -15,6 +15,7 @@ const RECORDS = Number(process.env.RECORDS ?? 2_000_000);
 /** About 16 kB, which is what Java's producer sends unless told otherwise. */
 const USUAL_BATCH = 93;
 const POLL_MS = 100;
+const LONGEST_COPY_MS = 15 * 60_000;
 
 /** For each topic, the counts to shrink it to, and how many times as fast as MirrorMaker that must be. */
 const TRIALS: readonly (Orders & { targets: Record<number, number> })[] = [
@@ -102,7 +103,7 @@ async function timeCopy(
       const done = (await written()) >= copy.records && (await isWhole());
       if (!done) await sleep(POLL_MS);
       return done;
-    }),
+    }, LONGEST_COPY_MS),
   );
 }
 

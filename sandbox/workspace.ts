@@ -13,7 +13,7 @@ export type Daemon = {
   /** Standard output and error together; only the end of a very long one. */
   output(): string;
   /** Waits for `ready`, and fails with the process's output if it exits or takes too long. */
-  until(ready: () => boolean | Promise<boolean>): Promise<void>;
+  until(ready: () => boolean | Promise<boolean>, milliseconds?: number): Promise<void>;
   isRunning(): boolean;
   pid: number | undefined;
   signal(signal: NodeJS.Signals): void;
@@ -82,8 +82,8 @@ function startDaemon(command: string, args: readonly string[], cwd: string, env?
 
   const daemon: Daemon = {
     output: () => output,
-    async until(ready) {
-      const timeout = { milliseconds: START_MS, fallback: () => undefined };
+    async until(ready, milliseconds = START_MS) {
+      const timeout = { milliseconds, fallback: () => undefined };
       await pWaitFor(() => !running || ready(), { interval: 25, timeout });
       if (!running || !(await ready())) throw new Error(`${command} did not get ready:\n${output.slice(-4000)}`);
     },
