@@ -41,6 +41,9 @@ test.each([40_041, 60_212])('partitions swap places to keep the budget, in clust
   expect(verdictFor(generated(seed, 24))).toMatchObject(kept),
 );
 
+test('room is made on a full broker, so that a chain of copies can be undone', () =>
+  expect(verdictFor(generated(72_212, 24))).toMatchObject({ ...kept, fine: true }));
+
 test.each([50_190, 70_377])('the budget allows for parting large partitions, in cluster %i', (seed) =>
   expect(verdictFor(generated(seed, 24))).toMatchObject({ ...kept, inBands: true }),
 );
@@ -63,7 +66,7 @@ describe('with coarse partitions, the budget and the spread of topics outrank th
   test.each([
     ['the bands would pile up a topic', 30_048],
     ['only a wide margin fits the budget', 30_314],
-    ['a second run could afford what the first margin leaves', 30_479],
+    ['a second run could afford what the first margin leaves', 72_383],
   ])('when %s', (_, seed) => {
     const { sites, pieces } = generated(seed, 24);
     const plan = planFor({ sites, pieces });

@@ -2,7 +2,7 @@ import { groupBy, sum, sumBy } from 'es-toolkit';
 import { present } from '../../domain/errors.ts';
 import { type Board, type Host, liveBefore, liveInRack, spreadOf } from '../board.ts';
 import type { Span } from './bands.ts';
-import { type Evictions, evictionsOn } from './lumps.ts';
+import { type Evictions, evictionsOn } from './evictions.ts';
 
 export type Bound = (spanOf: (host: Host) => Span) => number;
 

@@ -11,6 +11,12 @@ type Fine = { amount: number; rises: number };
 
 const fineOf = (amount: number): Fine => ({ amount, rises: 0 });
 
+/**
+ * A fine stops at the band's edge, but rent is paid on all of a host's load. So it rewards making room on a host that
+ * is often too full, which is how a cheaper chain of moves begins. The step is a part of the fine for copying.
+ */
+const RENT_STEP = 0.05;
+
 /** A broken rule. `draw` gives a random shift that might mend it. */
 export type Breach = { fine: Fine; draw: () => Shift | undefined };
 type Blemish = Breach & { replicas: number };
@@ -26,6 +32,7 @@ export function finesOn(board: Board, piles: Piles, spanOf: (host: Host) => Span
     band: spanOf(host),
     load: fineOf(2),
     count: fineOf(typical),
+    rent: 0,
   }));
   const open = all.filter(({ host }) => host.state === 'open');
   const overspent: Breach = { fine: fineOf(1), draw: shelves.anywhere };
@@ -46,11 +53,22 @@ export function finesOn(board: Board, piles: Piles, spanOf: (host: Host) => Span
     return (
       own.load.amount * (excessOf(own, host.load + sign * draft.weight) - excessOf(own, host.load)) +
       own.count.amount * (astray(host, host.replicas + sign) - astray(host, host.replicas)) +
-      sign * (piling + (isCopy(draft, host) ? overspent.fine.amount * draft.weight : 0))
+      sign * (piling + (own.rent + (isCopy(draft, host) ? overspent.fine.amount : 0)) * draft.weight)
     );
   }
 
   const away = (host: Host, tooMuch: boolean) => () => (tooMuch ? shelves.outOf(host) : shelves.into(host));
+
+  /** Also raises the rent of each that is too full, and lowers that of each that is too empty. */
+  function outside(): Breach[] {
+    return open
+      .filter((own) => excessOf(own, own.host.load) > 0)
+      .map((own) => {
+        const tooMuch = own.host.load > own.band.high;
+        own.rent += (tooMuch ? RENT_STEP : -RENT_STEP) * overspent.fine.amount;
+        return { fine: own.load, draw: away(own.host, tooMuch) };
+      });
+  }
 
   function blemished(): Blemish[] {
     const found: Blemish[] = [];
@@ -72,10 +90,7 @@ export function finesOn(board: Board, piles: Piles, spanOf: (host: Host) => Span
     inReturnFor: (made: Shift) => shelves.inReturnFor(made),
     blemished,
     copied: () => copied,
-    outside: (): Breach[] =>
-      open
-        .filter((own) => excessOf(own, own.host.load) > 0)
-        .map(({ host, band, load }) => ({ fine: load, draw: away(host, host.load > band.high) })),
+    outside,
     change: ({ draft, from, to }: Shift) => added(draft, from, -1) + added(draft, to, 1),
     make({ draft, from, to }: Shift): void {
       copied += draft.weight * (Number(isCopy(draft, to)) - Number(isCopy(draft, from)));
