@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { chunk, groupBy, range } from 'es-toolkit';
-import kafkajs, { type Producer } from 'kafkajs';
+import kafkajs, { type Producer, type ProducerConfig } from 'kafkajs';
 import type { Replicas, TopicPartition } from '../../src/domain/cluster.ts';
 import { present } from '../../src/domain/errors.ts';
 import type { Rejection } from '../../src/domain/kafka.ts';
@@ -134,17 +134,19 @@ async function partitionsOf(bootstrap: Bootstrap, names: readonly string[]) {
   );
 }
 
-/** Each job gets its own, since kafkajs remembers every topic it has seen and fails on any that has since broken. */
-export async function connectProducer(bootstrap: Bootstrap): Promise<Producer> {
-  const client = new kafkajs.Kafka({
+export const clientFor = (bootstrap: Bootstrap) =>
+  new kafkajs.Kafka({
     clientId: 'sandbox',
     brokers: [...bootstrap],
     logLevel: kafkajs.logLevel.NOTHING,
     connectionTimeout: 5000,
-    retry: { initialRetryTime: 50, maxRetryTime: 1000, retries: 8 },
+    retry: { initialRetryTime: 100, maxRetryTime: 1000, retries: 8 },
   });
+
+/** Each job gets its own, since kafkajs remembers every topic it has seen and fails on any that has since broken. */
+export async function connectProducer(bootstrap: Bootstrap, options: ProducerConfig = {}): Promise<Producer> {
   const createPartitioner = kafkajs.Partitioners.DefaultPartitioner;
-  const producer = client.producer({ allowAutoTopicCreation: false, createPartitioner });
+  const producer = clientFor(bootstrap).producer({ allowAutoTopicCreation: false, createPartitioner, ...options });
   await producer.connect();
   return producer;
 }

@@ -1,22 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { groupBy } from 'es-toolkit';
-import kafkajs from 'kafkajs';
 import { expect, onTestFinished } from 'vitest';
+import { clientFor, connectProducer } from '../../sandbox/kafka/data.ts';
 import { cluster, soon } from './stage.ts';
 
-export const clients = () =>
-  new kafkajs.Kafka({
-    brokers: cluster.bootstrap,
-    logLevel: kafkajs.logLevel.NOTHING,
-    retry: { initialRetryTime: 100, maxRetryTime: 1000, retries: 8 },
-  });
+export const clients = () => clientFor(cluster.bootstrap);
 
 /** Tests that run at once pass their own `onTestFinished`. */
 export async function openProducer(options = {}, atEnd = onTestFinished) {
-  const createPartitioner = kafkajs.Partitioners.DefaultPartitioner;
-  const producer = clients().producer({ allowAutoTopicCreation: false, createPartitioner, ...options });
+  const producer = await connectProducer(cluster.bootstrap, options);
   atEnd(() => producer.disconnect());
-  await producer.connect();
   return producer;
 }
 
