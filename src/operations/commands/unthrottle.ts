@@ -23,7 +23,11 @@ export const unthrottle = change({
   ignores: FOR_COPIES,
 
   async gather(_args, terms, { kafka, history }) {
-    const [seen, rights, past] = await Promise.all([observe(kafka), kafka.clusterRights(), history()]);
+    const [seen, rights, past] = await Promise.all([
+      observe(kafka, { settings: THROTTLE_KEYS.topic }),
+      kafka.clusterRights(),
+      history(),
+    ]);
     checkExclusions([...seen.topics.keys()], terms);
     const borrowed = (await past.ledger(seen.clusterId)).filter(({ restoredAt }) => restoredAt === undefined);
     return { seen, rights, owned: new Set(borrowed.map(entryKey)) };

@@ -22,5 +22,5 @@ export function gatherTopics(
   scope: Pick<Scope, 'everySetting' | 'movesOptional'> = {},
 ) {
   const focus = (layout: Layout) => selectTopics(patterns, layout.topics.keys(), terms);
-  return gatherFacts(kafka, { focus, settings: [], ...scope });
+  return gatherFacts(kafka, { focus, ...scope });
 }

@@ -25,7 +25,7 @@ export type Scope = {
   everySetting?: boolean;
   /** Not even the brokers' settings are read. */
   noSettings?: boolean;
-  /** Topic settings to read besides the usual ones; without it, the throttles. Each costs a broker time for every topic. */
+  /** Topic settings to read besides the usual ones. Each costs a broker time for every topic. */
   settings?: readonly string[];
   /** Go on where Kafka will not list moves. Otherwise that ends the command, with the broker's words. */
   movesOptional?: boolean;
@@ -44,10 +44,7 @@ export async function observe(kafka: KafkaReader, scope: Scope = {}): Promise<Se
 
   const [logDirs, topicSettings, brokerSettings] = await Promise.all([
     kafka.logDirs(brokers, scope.topics && partitionsOf(layout)),
-    read(
-      focus.map(topicResource),
-      scope.everySetting ? undefined : union(TOPIC_KEYS, scope.settings ?? THROTTLE_KEYS.topic),
-    ),
+    read(focus.map(topicResource), scope.everySetting ? undefined : union(TOPIC_KEYS, scope.settings ?? [])),
     read(brokers.map(brokerResource), [CORDON_KEY, ...THROTTLE_KEYS.broker]),
   ]);
   return {
