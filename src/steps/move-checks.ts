@@ -1,5 +1,4 @@
-import { sumBy } from 'es-toolkit';
-import { ascending, type BrokerId, type Partition, partitionsIn, type TopicPartition } from '../domain/cluster.ts';
+import { ascending, type BrokerId, numbersOf, partitionsIn, type TopicPartition } from '../domain/cluster.ts';
 import { blocker, type Finding, warning } from '../domain/findings.ts';
 import { type Course, isReorder } from '../domain/flight.ts';
 import { isLive, resourceKey, type Seen, topicResource } from '../domain/seen.ts';
@@ -24,7 +23,8 @@ export const checkMoves = (moves: Moves): Finding[] =>
 /** The brokers that these moves cannot finish without, and that are down. */
 export function deadDependencies(courses: readonly Course[], seen: Seen): BrokerId[] {
   const dead = new Set<BrokerId>();
-  for (const course of courses.filter((any) => !isReorder(any))) {
+  for (const course of courses) {
+    if (isReorder(course)) continue;
     const needed = isOffline(seen, course) ? [...course.from, ...course.to] : course.to;
     for (const broker of needed) if (!isLive(seen, broker)) dead.add(broker);
   }
@@ -63,40 +63,34 @@ function checkMinIsr({ topic, courses, seen }: Moves): Finding[] {
 
 function checkReplicas(moves: Moves): Finding[] {
   const { topic, courses, seen } = moves;
-  const states = partitionsIn(seen, topic);
-  // Partitions that the plan has yet to add have no state to judge.
-  const where = (test: (course: Course, state: Partition) => boolean) =>
-    courses
-      .filter((course) => {
-        const state = states[course.partition];
-        return state && test(course, state);
-      })
-      .map(({ partition }) => partition);
-
-  const offline = where((course) => isOffline(seen, course));
+  const offline = numbersOf(courses.filter((course) => isOffline(seen, course)));
   if (offline.length > 0) {
     const message = `${partitionsNamed(offline)} ${agree(offline, 'is', 'are')} offline, and an offline partition is never moved. Bring its broker back first.`;
     return [blocker('offline', topic, message)];
   }
   const dead = deadDependencies(courses, seen);
-  if (dead.length > 0) {
-    const message = `the change depends on ${named('broker', dead)}, which ${agree(dead, 'is', 'are')} down. Try again once it is back, or drain it.`;
-    return [blocker('broker-down', topic, message)];
-  }
-  const behind = (course: Course, { isr }: Partition) =>
-    isReorder(course)
-      ? 0
-      : sumBy(course.to, (broker) => Number(!isr.includes(broker) && !course.added.includes(broker)));
-  const thin = where((course, state) => {
-    const inSync = course.to.length - behind(course, state);
-    return inSync < state.isr.length && inSync < minIsrOf(seen, topic) && behind(course, state) > 0;
+  if (dead.length === 0) return checkInSync(moves);
+  const message = `the change depends on ${named('broker', dead)}, which ${agree(dead, 'is', 'are')} down. Try again once it is back, or drain it.`;
+  return [blocker('broker-down', topic, message)];
+}
+
+function checkInSync({ topic, courses, seen }: Moves): Finding[] {
+  const states = partitionsIn(seen, topic);
+  // A partition that the plan has yet to add has nothing to lag behind.
+  const isrOf = ({ partition, to }: Course) => states[partition]?.isr ?? to;
+  const isBehind = (course: Course, broker: BrokerId) =>
+    !isrOf(course).includes(broker) && !course.added.includes(broker);
+  const lagging = courses.filter((course) => !isReorder(course) && course.to.some((id) => isBehind(course, id)));
+  if (lagging.length === 0) return [];
+
+  const thin = lagging.filter((course) => {
+    const inSync = course.to.filter((id) => !isBehind(course, id)).length;
+    return inSync < isrOf(course).length && inSync < minIsrOf(seen, topic);
   });
   if (thin.length > 0) {
-    const message = `${partitionsNamed(thin)} would lose in-sync replicas and keep lagging ones. Try again once they have caught up.`;
+    const message = `${partitionsNamed(numbersOf(thin))} would lose in-sync replicas and keep lagging ones. Try again once they have caught up.`;
     return [blocker('in-sync', topic, message)];
   }
-  const lagging = where((course, state) => behind(course, state) > 0);
-  if (lagging.length === 0) return [];
-  const message = `${partitionsNamed(lagging)} ${agree(lagging, 'has', 'have')} replicas that are not in sync, which can stall the move. Try again once they have caught up.`;
+  const message = `${partitionsNamed(numbersOf(lagging))} ${agree(lagging, 'has', 'have')} replicas that are not in sync, which can stall the move. Try again once they have caught up.`;
   return [blocker('lagging', topic, message)];
 }
