@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Policy } from '../domain/policy.ts';
+import { hasLanded } from './landing.ts';
 import { type NextLook, QUICK_LOOK_MS, SLOW_LOOK_MS } from './next-look.ts';
 import { createPass, type Reconciling } from './pass.ts';
 import { passQueue, type Queues } from './ports.ts';
@@ -33,13 +34,10 @@ export function startReconciler(deps: Reconciling, queues: Queues, watching?: Po
     }
   }
 
-  /** Listing moves costs Kafka far less than a pass does. */
   async function waitFor({ landing }: NextLook, stop: AbortSignal): Promise<void> {
     while (now() < passDue && !stop.aborted) {
       await sleep(Math.min(passDue - now(), landing.length > 0 ? QUICK_LOOK_MS : 100));
-      if (landing.length === 0) continue;
-      const moving = new Set((await kafka.moves()).map(({ topic }) => topic));
-      if (landing.some((topic) => !moving.has(topic))) return;
+      if (landing.length > 0 && (await hasLanded(kafka, landing))) return;
     }
   }
 
