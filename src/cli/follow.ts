@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isEqual } from 'es-toolkit';
-import { createLogUpdate } from 'log-update';
 import { Unreachable } from '../domain/errors.ts';
 import type { JobEvent } from '../domain/events.ts';
 import { hasEnded, type Job } from '../domain/job.ts';
@@ -30,7 +29,8 @@ export async function follow(
   { history, patiently, onInterrupt }: Following,
 ): Promise<{ job: Job; interrupted: boolean }> {
   const { stderr } = process;
-  const live = createLogUpdate(stderr, { showCursor: true });
+  // Loading it holds up the first move, so a log file does without.
+  const live = stderr.isTTY ? (await import('log-update')).createLogUpdate(stderr, { showCursor: true }) : undefined;
   const signals: string[] = [];
   const listener = (signal: string) => signals.push(signal);
   process.on('SIGINT', listener).on('SIGTERM', listener);
@@ -44,7 +44,7 @@ export async function follow(
     for (;;) {
       await sleep(POLL_MS);
       const signal = signals.shift();
-      if (signal) live.clear();
+      if (signal) live?.clear();
       if (signal === 'SIGTERM' || (signal && (await onInterrupt()))) return { job, interrupted: true };
       const latest = await Promise.all([history.job(job.id), history.events(job.id, cursor)]).catch(
         (error: unknown) => {
@@ -56,10 +56,10 @@ export async function follow(
       const [, events] = latest;
       [job, heardAt, cursor] = [latest[0], Date.now(), cursor + events.length];
 
-      if (events.length > 0) live.clear();
+      if (events.length > 0) live?.clear();
       for (const event of events) print(news(job, event), stderr);
       if (hasEnded(job) || isResting(job, start, patiently)) return { job, interrupted: false };
-      if (stderr.isTTY) live(renderParts(progress(job), stderr));
+      if (live) live(renderParts(progress(job), stderr));
       else if (Date.now() - printedAt > PLAIN_PROGRESS_MS) {
         const parts = progress(job);
         if (!isEqual(parts, printed)) print({ parts }, stderr);
@@ -67,7 +67,7 @@ export async function follow(
       }
     }
   } finally {
-    live.clear();
+    live?.clear();
     process.off('SIGINT', listener).off('SIGTERM', listener);
   }
 }
