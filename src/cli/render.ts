@@ -9,9 +9,16 @@ export const printable = (text: string): string => text.replace(/(?!\n)[\p{Cc}\p
 const styled = (stream: Stream, style: 'bold' | 'cyan' | 'dim', text: string) =>
   stream.isTTY && stream.hasColors() ? styleText(style, printable(text)) : printable(text);
 
-/** A shell would expand a glob. */
-const inShell = (words: string) =>
-  `steward ${words.replace(/\S+/g, (word) => (/[*?]/.test(word) ? `'${word}'` : word))}`;
+const WORD = /(?:[^\s"]|"(?:\\.|[^"\\])*")+/g;
+
+/** A shell would expand a glob, and run what a group's id holds even between double quotes. */
+function shellWord(word: string): string {
+  if (!/[*?$`!]/.test(word)) return word;
+  const text = word.replace(/\\(["\\])|"/g, '$1');
+  return `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+const inShell = (words: string) => `steward ${words.replace(WORD, shellWord)}`;
 
 function renderSpan(span: Span, stream: Stream): string {
   if (typeof span === 'string') return printable(span);

@@ -1,7 +1,9 @@
+import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { print } from '../../src/cli/render.ts';
 import { line } from '../../src/domain/view.ts';
+import { quoted } from '../../src/operations/grammar/words.ts';
 import { hostileViews } from '../domain/hostile-views.ts';
 
 function printed(view, isTTY) {
@@ -15,6 +17,14 @@ test('buttons become commands', () => {
   const view = { title: 'Scale', parts: [line('Try ', { command: 'status' })], actions, footer: 'plan 9f' };
   expect(printed(view, false)).toBe('Scale\nTry steward status\nplan 9f\n  Approve  steward approve 1\n');
 });
+
+test.each(['a$HOME', 'a$(echo x)', 'a`echo x`', `it's "$x" \\ too`, 'a b;c', 'shop-*'])(
+  'a shell takes the name %s in a printed command as it is',
+  (name) => {
+    const command = printed({ parts: [line({ command: `offsets ${quoted(name)}` })] }, false);
+    expect(execFileSync('sh', ['-c', `steward() { printf %s "$2"; }; ${command}`], { encoding: 'utf8' })).toBe(name);
+  },
+);
 
 test("no view gets a control character through, but for a terminal's own styles", () => {
   const holds = (view, isTTY) => {
