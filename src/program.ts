@@ -37,7 +37,6 @@ export const runProgram = (words: string, flags: Flags): Promise<number> =>
 
 /** Wires the adapters to the service, and runs one command. */
 async function run(words: string, flags: Flags): Promise<number> {
-  const dryRun = flags['dry-run'] ?? flags.from !== undefined;
   const serving = /^serve$/i.test(words);
   // Help must work however broken the configuration is.
   const config = /^help\b/i.test(words)
@@ -66,7 +65,7 @@ async function run(words: string, flags: Flags): Promise<number> {
         (await import('./probes.ts')).probesFor(config, connections).map(discreetProbe(config.secrets)),
       // Looking needs no Redis, and a line that cannot be left must not hide the answer.
       audit: (lines) =>
-        changes(words) && !dryRun
+        changes(words) && !flags['dry-run']
           ? connections
               .store()
               .then((store) => store.leaveAudit(lines))

@@ -39,7 +39,7 @@ export function readArguments(args: string[]): { flags: Flags; words: string } {
     const { values: flags, positionals } = parseArgs({ args, options: FLAGS, allowPositionals: true });
     if (flags.version) return { flags, words: 'version' };
     const words = joinArguments(flags.help ? ['help', ...positionals.slice(0, 1)] : positionals);
-    return { flags, words };
+    return { flags: flags.from === undefined ? flags : { ...flags, 'dry-run': true }, words };
   } catch (error) {
     throw new Refusal((error as Error).message);
   }

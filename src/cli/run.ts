@@ -31,7 +31,7 @@ const withConfirmation = (words: string, confirm: string | undefined) =>
 export async function runCommand(terminal: Terminal, words: string, flags: Flags): Promise<number> {
   const reply = await terminal.service.ask(withConfirmation(words, flags.confirm), {
     actor: actor(),
-    dryRun: flags['dry-run'] ?? flags.from !== undefined,
+    dryRun: flags['dry-run'],
   });
   if (reply.kind === 'plan') return runPlan(terminal, reply, flags);
   if (reply.kind === 'duplicate') return EXIT.done;
