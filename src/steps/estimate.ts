@@ -48,10 +48,11 @@ export function busiestBytes(tasks: readonly Task[], lack = everything): number 
 
   for (const step of tasks.flatMap(reassignsOf)) {
     for (const course of coursesOf(step)) {
+      const sender = course.from.find((broker) => !step.down?.includes(broker));
       for (const target of course.added) {
         const bytes = lack(course, target, step.bytes[course.partition] ?? 0);
         raise(received, target, bytes);
-        raise(sent, course.from[0], bytes);
+        raise(sent, sender, bytes);
       }
     }
   }

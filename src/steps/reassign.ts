@@ -18,6 +18,8 @@ export const Reassign = z.object({
   from: z.array(Replicas),
   to: z.array(Replicas),
   bytes: z.array(z.number()),
+  /** Those of `from` that were down when it was planned, and so send nothing. */
+  down: Replicas.optional(),
 });
 export type Reassign = z.infer<typeof Reassign>;
 

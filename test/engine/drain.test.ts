@@ -133,6 +133,34 @@ describe('drain', () => {
     });
   });
 
+  it('names a partition with more dead replicas than homes, and moves the rest of its topic', async () => {
+    const assignment = [
+      [1, 3, 4],
+      [1, 2, 3],
+    ];
+    const world = await createWorld({ racks: noRacks(5), topics: [topic('t', assignment)] });
+    dead(world, 3, 4);
+    expect((await world.plan('drain 3,4 to=5')).blocked).toEqual(['t:0 too-few-brokers']);
+    await world.run('drain 3,4 to=5');
+    expect(world.cluster.replicas('t')).toEqual([assignment[0], [1, 2, 5]]);
+  });
+
+  it("times a dead broker's copies by the brokers that will send them", async () => {
+    const assignment = [1, 2, 3, 4, 5].map((follower) => [6, follower]);
+    const world = await createWorld({ racks: noRacks(6), topics: [topic('t', assignment, 15 * GB)] });
+    dead(world, 6);
+    const id = await world.start('drain 6');
+    const [{ startedAt, endedAt }, { totals }] = [await world.finish(id), await world.job(id)];
+    expect(totals.copyMs / (endedAt - startedAt)).toBeCloseTo(1, 0);
+  });
+
+  it('does not put a topic first for a partition that cannot move', async () => {
+    const offline = [[6], [1, 2, 3, 6]];
+    const world = await createWorld({ topics: [topic('a', offline), topic('b', [[1, 6]], 6 * GB)] });
+    dead(world, 6);
+    expect((await world.plan('drain 6')).names).toEqual(['b', 'a']);
+  });
+
   it('gives distinct homes to several replicas of one partition, however empty one broker is', async () => {
     const world = await createWorld({
       racks: noRacks(6),
@@ -185,6 +213,26 @@ describe('an urgent drain', () => {
     await world.ask('resume 1', APPROVER);
     await world.finish(1);
     expect(holds(world, 2)).toBe(false);
+  });
+
+  it('names the job to cancel, if its moves are all that the broker has', async () => {
+    const world = await createWorld({ racks: noRacks(2), topics: [topic('a', [[1]], 20 * GB)] });
+    await world.start('scale a replicas=2');
+    await world.untilMoving('a');
+    dead(world, 2);
+    const { text, blocked } = await world.plan('drain 2 urgent=yes reason=smoke');
+    expect(blocked).toEqual(['a moving']);
+    expect(text).toMatch(/^(?!.*No live broker).*To take it back: cancel 1/s);
+    await world.ask('cancel 1', APPROVER);
+    await world.finish(1);
+    expect(holds(world, 2)).toBe(false);
+  });
+
+  it('does not count on another urgent job to give way', async () => {
+    const world = await createWorld({ racks: noRacks(4), topics: [topic('t', [[1, 4]], 20 * GB)] });
+    await world.start('drain 4 urgent=yes reason=smoke');
+    await world.untilMoving('t');
+    expect((await world.plan('drain 1 urgent=yes reason=fire')).blocked).toEqual(['t moving']);
   });
 
   it("lets another job's unrelated wave finish", async () => {

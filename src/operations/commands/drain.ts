@@ -1,25 +1,24 @@
-import { type BrokerId, type Layout, partitionKey, type Replicas } from '../../domain/cluster.ts';
+import { difference } from 'es-toolkit';
+import { type BrokerId, brokerIds, type Layout, partitionKey, type Replicas } from '../../domain/cluster.ts';
 import { present, Refusal } from '../../domain/errors.ts';
 import { blocker, type Finding, warning } from '../../domain/findings.ts';
-import type { Flight } from '../../domain/flight.ts';
-import { flightsOf } from '../../domain/job.ts';
 import { byName } from '../../domain/names.ts';
 import { ALL } from '../../domain/pacing.ts';
-import { isLive, resourceKey, type Seen, topicResource, topicsOn, without } from '../../domain/seen.ts';
-import { type Vacancy, vacancyOf } from '../../domain/vacancy.ts';
+import { isLive, type Seen, topicsOn, without } from '../../domain/seen.ts';
+import { vacancyOf } from '../../domain/vacancy.ts';
 import { agree, list, named, sentence } from '../../domain/wording.ts';
 import { drain as place } from '../../placement/drain.ts';
 import type { Piece, Site } from '../../placement/model.ts';
 import { isOffline } from '../../steps/move-checks.ts';
 import type { Task } from '../../steps/plan.ts';
-import { canRevert } from '../../steps/revert.ts';
 import { change } from '../command.ts';
 import { brokers, optional, positional, urgent } from '../grammar/fields.ts';
 import { checkNotMoving } from '../planning/checks.ts';
 import { leastPossible } from '../planning/draft.ts';
 import { movesAndElections, type Placed, planMoves } from '../planning/moves.ts';
-import { checkRacks, placeWith, surveyOf } from '../planning/survey.ts';
-import { observe } from '../reading/observe.ts';
+import { checkRacks, everyBroker, placeWith, surveyOf } from '../planning/survey.ts';
+import { asIfReverted, checkNoneArriving } from '../planning/yielding.ts';
+import { gatherFacts } from '../reading/facts.ts';
 import { checkExclusions, isWanted } from '../reading/select.ts';
 
 export const drain = change({
@@ -40,18 +39,19 @@ export const drain = change({
         .filter((topic) => isWanted(topic, terms))
         .sort(byName);
     };
-    const [seen, rights] = await Promise.all([observe(kafka, { focus }), kafka.clusterRights()]);
+    const { seen, rights } = await gatherFacts(kafka, { focus });
     const jobs = args.urgent && seen.moves.size > 0 ? await (await history()).unfinished() : [];
-    const yielding = jobs.filter(({ clusterId }) => clusterId === seen.clusterId).flatMap(flightsOf);
-    return { seen: { ...seen, ...asIfReverted(seen, yielding) }, rights, vacancy: vacancyOf(seen, args.brokers) };
+    const yielding = jobs.filter(({ clusterId, pacing }) => clusterId === seen.clusterId && !pacing.urgent);
+    return { seen: { ...seen, ...asIfReverted(seen, yielding) }, rights, today: seen, yielding };
   },
 
   plan(facts, args, terms) {
-    const { seen } = facts;
+    const { seen, today, yielding } = facts;
     const surveyed = surveyOf(seen, terms.pacing.maxDisk);
     const survey = { ...surveyed, sites: drainSites(surveyed.sites, args.brokers, args.to) };
     const isOnThem = (replicas: Replicas) => replicas.some((broker) => args.brokers.includes(broker));
-    const stuck = (piece: Piece) => (isOnThem(piece.replicas) ? whyStuck(seen, piece, args.brokers) : []);
+    const open = receiversIn(survey.sites, args.brokers);
+    const stuck = (piece: Piece) => (isOnThem(piece.replicas) ? whyStuck(seen, piece, args.brokers, open) : []);
 
     let placed: Placed[] = [];
     const earlier = [...seen.focus.flatMap((topic) => checkNotMoving(seen, topic)), ...checkRacks(seen, seen.focus)];
@@ -65,21 +65,14 @@ export const drain = change({
       return placed.map((topic) => withLeadersOffFirst(seen, topic, args.brokers));
     });
     const leftBehind = placed.flatMap(({ topic, to }) =>
-      present(survey.pieces.get(topic)).flatMap((piece) => {
-        if (!isOnThem(present(to[piece.partition]))) return [];
-        const homeless = blocker(
-          'too-few-brokers',
-          partitionKey(piece),
-          'every broker that may receive has a replica of it already. Add a broker, or lower the replica count.',
-        );
-        return stuck(piece)[0] ?? homeless;
-      }),
+      present(survey.pieces.get(topic))
+        .filter(({ partition }) => isOnThem(present(to[partition])))
+        .map((piece) => stuck(piece)[0] ?? homeless(piece)),
     );
 
+    const leaves = (piece: Piece) => isOnThem(piece.replicas) && stuck(piece).length === 0;
     const fewestInSync = ({ name }: Task) =>
-      Math.min(
-        ...present(survey.pieces.get(name)).map(({ replicas, isr }) => (isOnThem(replicas) ? isr.length : Infinity)),
-      );
+      Math.min(...present(survey.pieces.get(name)).map((piece) => (leaves(piece) ? piece.isr.length : Infinity)));
     const words = `drain ${args.brokers.join()}${args.to ? ` to=${args.to.join()}` : ''}`;
     return {
       ...planned,
@@ -87,36 +80,26 @@ export const drain = change({
       rank: fewestInSync,
       least: leastPossible(planned.tasks),
       vacates: { brokers: args.brokers, again: words },
-      notes: standing(seen, args.brokers, facts.vacancy),
-      findings: [...planned.findings, ...leftBehind, ...unknownWarnings(survey.sites, args.brokers)],
+      notes: standing(today, args.brokers),
+      findings: [
+        ...planned.findings,
+        ...leftBehind,
+        ...(planned.tasks.length === 0 ? checkNoneArriving(yielding, args.brokers) : []),
+        ...unknownWarnings(today, args.brokers),
+      ],
     };
   },
 });
 
-/** An urgent drain has other jobs' moves reverted, so it plans from where they began. */
-function asIfReverted(seen: Seen, flights: readonly Flight[]): Pick<Seen, 'topics' | 'moves'> {
-  const [topics, moves] = [new Map(seen.topics), new Map(seen.moves)];
-  const isMoving = ({ topic, partition }: Flight) => seen.moves.get(topic)?.has(partition);
-  for (const flight of flights.filter((known) => isMoving(known) && canRevert(known, seen))) {
-    const { topic: name, partition, from } = flight;
-    const topic = present(topics.get(name));
-    const state = present(topic.partitions[partition]);
-    const reverted = { ...state, replicas: from, isr: state.isr.filter((broker) => from.includes(broker)) };
-    topics.set(name, { ...topic, partitions: topic.partitions.with(partition, reverted) });
-    const others = [...present(moves.get(name))].filter(([number]) => number !== partition);
-    if (others.length > 0) moves.set(name, new Map(others));
-    else moves.delete(name);
-  }
-  return { topics, moves };
-}
+const receiversIn = (sites: readonly Site[], draining: readonly BrokerId[]): BrokerId[] =>
+  sites.filter(({ id, state }) => state === 'open' && !draining.includes(id)).map(({ id }) => id);
 
 function drainSites(
   sites: readonly Site[],
   draining: readonly BrokerId[],
   to: readonly BrokerId[] | undefined,
 ): Site[] {
-  const fit = sites.filter(({ id, state }) => state === 'open' && !draining.includes(id)).map(({ id }) => id);
-  const unfit = without(to ?? [], fit);
+  const unfit = without(to ?? [], receiversIn(sites, draining));
   if (unfit.length > 0)
     throw new Refusal(
       `to= names ${named('broker', unfit)}, which ${agree(unfit, 'is', 'are')} unknown, down, cordoned or being drained.`,
@@ -128,16 +111,28 @@ function drainSites(
   }));
 }
 
+const homeless = (piece: Piece): Finding =>
+  blocker(
+    'too-few-brokers',
+    partitionKey(piece),
+    'too few of the brokers that may receive lack a replica of it. Add a broker, or lower the replica count.',
+  );
+
 /** These block one partition, so that the rest of its topic still leaves. */
-function whyStuck(seen: Seen, piece: Piece, draining: readonly BrokerId[]): Finding[] {
+function whyStuck(seen: Seen, piece: Piece, draining: readonly BrokerId[], open: readonly BrokerId[]): Finding[] {
   if (isOffline(seen, piece)) {
     const message =
       'no replica that is in sync is alive, so there is nothing to copy from. Bring one of its brokers back.';
     return [blocker('offline', partitionKey(piece), message)];
   }
-  const dead = without(piece.replicas, draining).filter((broker) => !isLive(seen, broker));
-  const message = `the move would wait for ${named('broker', dead)}, which ${agree(dead, 'is', 'are')} down too. Drain them all together.`;
-  return dead.length > 0 ? [blocker('broker-down', partitionKey(piece), message)] : [];
+  const dead = piece.replicas.filter((broker) => !isLive(seen, broker));
+  const staying = without(dead, draining);
+  if (staying.length > 0) {
+    const message = `the move would wait for ${named('broker', staying)}, which ${agree(staying, 'is', 'are')} down too. Drain them all together.`;
+    return [blocker('broker-down', partitionKey(piece), message)];
+  }
+  // A move that keeps a dead replica would never end.
+  return dead.length > without(open, piece.replicas).length ? [homeless(piece)] : [];
 }
 
 /** Clients leave a live broker at once, and it no longer has to serve its own copies. */
@@ -156,10 +151,11 @@ function withLeadersOffFirst(seen: Seen, { topic, from, to }: Placed, draining: 
   return { topic, from: interim, to, before: movesAndElections(seen, { topic, from, to: interim, unseat }) };
 }
 
-function standing(seen: Seen, draining: readonly BrokerId[], { topics: held, unchecked }: Vacancy): string[] {
+function standing(seen: Seen & { focus: readonly string[] }, draining: readonly BrokerId[]): string[] {
+  const { topics: held, unchecked } = vacancyOf(seen, draining);
   const live = draining.filter((broker) => isLive(seen, broker));
   const dead = without(draining, live).filter((broker) => topicsOn(seen, [broker]).length > 0);
-  const excluded = held.filter((topic) => !seen.settings.has(resourceKey(topicResource(topic))));
+  const excluded = difference(held, seen.focus);
   return [
     held.length + unchecked.length === 0 &&
       live.length > 0 &&
@@ -173,9 +169,9 @@ function standing(seen: Seen, draining: readonly BrokerId[], { topics: held, unc
   ].flatMap((note) => (note ? sentence(note) : []));
 }
 
-function unknownWarnings(sites: readonly Site[], draining: readonly BrokerId[]): Finding[] {
-  const unknown = draining.filter((broker) => !sites.some(({ id }) => id === broker));
-  const live = sites.filter(({ state }) => state !== 'dead').map(({ id }) => id);
+function unknownWarnings(seen: Seen, draining: readonly BrokerId[]): Finding[] {
+  const unknown = without(draining, everyBroker(seen));
+  const live = brokerIds(seen).filter((broker) => isLive(seen, broker));
   const message = `No live broker and no replica has the id ${list(unknown)}. The live brokers are ${list(live, 20)}.`;
   return unknown.length > 0 ? [warning('unknown-broker', undefined, message)] : [];
 }

@@ -3,7 +3,7 @@ import { present } from '../../domain/errors.ts';
 import { blockedSubjects, blocker, blocks, type Finding, waive } from '../../domain/findings.ts';
 import { raise } from '../../domain/maps.ts';
 import { isProtected } from '../../domain/policy.ts';
-import { brokerResource, resourceKey, type Seen } from '../../domain/seen.ts';
+import { brokerResource, isLive, resourceKey, type Seen } from '../../domain/seen.ts';
 import { judge } from '../../placement/judge.ts';
 import { bytesByTarget } from '../../steps/disk-checks.ts';
 import type { Elect } from '../../steps/elect.ts';
@@ -17,6 +17,9 @@ import { type Draft, taskFor } from './draft.ts';
 import { deadBrokerWarnings, rackWarnings, sharedRateWarnings } from './move-warnings.ts';
 import type { Survey } from './survey.ts';
 
+/** Each can turn to other topics that are blocked too, and takes as long as the first. */
+const MOST_RETRIES = 4;
+
 /** Where one topic's replicas should go. */
 export type Placed = Pick<Reassign, 'topic' | 'from' | 'to'> & {
   before?: Step[];
@@ -26,7 +29,7 @@ export type Placed = Pick<Reassign, 'topic' | 'from' | 'to'> & {
 
 /**
  * Turns a placement into checked tasks. `earlier` holds what the operation has already found. Topics that the checks
- * block are taken out and the rest placed again, so that the balance is that of what will really run.
+ * block are taken out and the rest placed again, a few times if need be. The brokers' loads are those of what will run.
  */
 export function planMoves(
   facts: MoveFacts,
@@ -42,9 +45,12 @@ export function planMoves(
     const blocked = blockedSubjects(waive(findings, terms.pacing.accept));
     return candidates.filter((topic) => !blocked.has(topic));
   };
-  const first = check(facts, terms, place(clearOf(earlier)));
-  const refused = first.findings.filter(blocks);
-  const final = refused.length > 0 ? check(facts, terms, place(clearOf([...earlier, ...refused]))) : first;
+  let refused: Finding[] = [];
+  let final = check(facts, terms, place(clearOf(earlier)));
+  for (let left = MOST_RETRIES; left > 0 && final.findings.some(blocks); left--) {
+    refused = refused.concat(final.findings.filter(blocks));
+    final = check(facts, terms, place(clearOf([...earlier, ...refused])));
+  }
 
   const steps = final.passed.map(({ step }) => step);
   const targets = new Map(steps.map(({ topic, to }) => [topic, to]));
@@ -56,7 +62,7 @@ export function planMoves(
     tasks: final.passed.map(({ step, steps: all }) => taskFor(seen, step.topic, all)),
     findings: [
       ...waive(earlier, terms.pacing.accept),
-      ...(final === first ? [] : refused),
+      ...refused,
       ...final.findings,
       ...deadBrokerWarnings(sites),
       ...rackWarnings(seen, sites, steps),
@@ -136,7 +142,10 @@ function checkRatesReadable(seen: Seen, topic: string): Finding[] {
 
 function reassignOf(seen: Seen, { topic, from, to }: Placed): Reassign {
   const sizes = present(seen.sizes.get(topic));
-  return { kind: 'reassign', topic, from, to, bytes: from.map((_, partition) => sizes[partition] ?? 0) };
+  const bytes = from.map((_, partition) => sizes[partition] ?? 0);
+  const down = new Set<BrokerId>();
+  for (const replicas of from) for (const broker of replicas) if (!isLive(seen, broker)) down.add(broker);
+  return { kind: 'reassign', topic, from, to, bytes, down: down.size > 0 ? [...down] : undefined };
 }
 
 /** A move that changes a preferred leader ends with an election, which Kafka would hold minutes later or never. */
