@@ -13,7 +13,7 @@ import { tidy } from '../operations/grammar/words.ts';
 import { makePlan } from '../operations/planning/planning.ts';
 import { COMMANDS } from '../operations/registry.ts';
 import { ownedTopics, type Plan } from '../steps/plan.ts';
-import { planCard } from '../views/plan.ts';
+import { IN_FULL, planCard } from '../views/plan.ts';
 import { checkChannel, checkPermitted, refuse } from './authority.ts';
 import { chooseCluster, clusterOf } from './clusters.ts';
 import { draftOf } from './draft.ts';
@@ -60,8 +60,8 @@ export async function propose(deps: Planning, words: string, asker: Asker): Prom
   const [planned] = await Promise.all([planning, preview ? undefined : checkQuota(deps, asker.actor)]);
   const plan = withCaveats(planned.plan, cluster, asker);
   // Only a job in Slack has a file for the rest.
-  const mostRows = atTerminal(asker.actor) || preview || plan.tasks.length === 0 ? Infinity : undefined;
-  if (preview || plan.tasks.length === 0) return { plan, view: planCard(plan, policy.name, undefined, now, mostRows) };
+  const most = atTerminal(asker.actor) || preview || plan.tasks.length === 0 ? IN_FULL : undefined;
+  if (preview || plan.tasks.length === 0) return { plan, view: planCard(plan, policy.name, undefined, now, most) };
 
   const draft = {
     ...draftOf(planned, policy, asker.actor, now),
@@ -76,7 +76,7 @@ export async function propose(deps: Planning, words: string, asker: Asker): Prom
     { job: job.id, cluster: job.cluster, operation: job.operation, actor: asker.actor, plan: job.planHash },
     'planned',
   );
-  return { plan, job, view: planCard(plan, policy.name, job, now, mostRows) };
+  return { plan, job, view: planCard(plan, policy.name, job, now, most) };
 }
 
 /** A command that names an `earlier` job is for that job's cluster. */
@@ -110,7 +110,7 @@ function admit(draft: Omit<Job, 'id'>, plan: Plan, policy: Policy, person: Perso
   if (closed.length > 0)
     throw refuse(person, `You are not among those who may ask for changes to ${list(closed.map(({ of }) => of))}.`);
   if (policy.requireReason && !draft.reason)
-    throw new Refusal(`Cluster ${policy.name} needs a reason for every change. Add reason=<text>.`);
+    throw new Refusal(`Cluster ${policy.name} needs a reason for every change: ${draft.words} reason=<text>`);
   if (atTerminal(person.id) && policy.terminalApproves) return undefined;
   const needs = stillNeeded(policy, seats, draft, []);
   return needs === `1 approval for ${policy.name}` ? undefined : needs;

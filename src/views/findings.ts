@@ -2,7 +2,7 @@ import { groupBy, sortBy } from 'es-toolkit';
 import { present } from '../domain/errors.ts';
 import { type Finding, WAIVABLE } from '../domain/findings.ts';
 import { line, type Part } from '../domain/view.ts';
-import { count, list } from '../domain/wording.ts';
+import { figure, list } from '../domain/wording.ts';
 
 const LEVELS = { blocker: 'Blocked', waived: 'Waived', warning: 'Warning' };
 
@@ -12,9 +12,7 @@ export function findingLines(findings: readonly Finding[], mostOfAKind = Infinit
   return Object.values(groupBy(ranked, ({ level, code }) => `${level} ${code}`)).flatMap((kind) => {
     const alike = Object.values(groupBy(kind, ({ message }) => message));
     const hidden = alike.slice(mostOfAKind).flat();
-    const rest = hidden
-      .slice(0, 1)
-      .map((first) => ({ ...first, message: `${count(hidden.length, 'more topic')} like that.` }));
+    const rest = hidden.slice(0, 1).map((first) => ({ ...first, message: `${figure(hidden.length)} more like that.` }));
     return [
       ...alike.slice(0, mostOfAKind).map((same) => toLine(same, mostNames)),
       ...rest.map((more) => toLine([{ ...more, subject: undefined }], 1)),

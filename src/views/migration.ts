@@ -44,7 +44,7 @@ export function checklist(job: Job, { groups }: Report): View {
       movable
         ? {
             label: clip(`Move ${id}`, 60),
-            words: `offsets ${quoted(id)} ${job.migration?.target ?? ''} to=job:${job.id} cluster=${job.cluster}`,
+            words: `offsets ${quoted(id)} ${job.migration?.target ?? ''} to=job:${job.id} cluster=${job.cluster} reason="moving to the topic of job ${job.id}"`,
           }
         : [],
     ),

@@ -18,9 +18,11 @@ export function cost({ tasks, least, pacing: { throttle, parallel } }: Plan, { w
   const size = copied.bytes > 0 ? ` (${bytes(copied.bytes)})` : '';
   const byCount = least?.unit === 'replicas' || copied.bytes === 0;
   const amount = byCount ? shown('replicas', copied.replicas) + size : bytes(copied.bytes);
+  // A size that is not known counts as nothing.
+  const pace = (perBroker: number) => (copied.bytes > 0 ? `at ${rate(perBroker)} per broker` : 'if they are empty');
   return dotted(
     `Copies ${amount}${bound(least, copied)}`,
-    throttle === null ? 'unthrottled' : `about ${duration(workMs)} at ${rate(throttle)} per broker`,
+    throttle === null ? 'unthrottled' : `about ${duration(workMs)} ${pace(throttle)}`,
     tasks.length > 1 && atATime(parallel),
   );
 }

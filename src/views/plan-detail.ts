@@ -5,7 +5,7 @@ import { bytes, count, list } from '../domain/wording.ts';
 import { copiesOf, copyBytesOf, describeTask, type Plan, reassignsOf } from '../steps/plan.ts';
 import { coursesOf } from '../steps/reassign.ts';
 import { findingLines } from './findings.ts';
-import { decisionActions, hasMoreEvidence, planCard } from './plan.ts';
+import { decisionActions, outgrowsCard, planCard } from './plan.ts';
 import { brokerTable, evidenceTable } from './plan-tables.ts';
 import type { Post } from './thread.ts';
 
@@ -58,9 +58,7 @@ export function planFiles(plan: Plan, job: Job): Post[] {
     .map((part) => ('table' in part ? alignTable(part.table).join('\n') : part.line.map(spanText).join('')))
     .join('\n\n');
   const files = [
-    ...(plan.tasks.length > MOST_ROWS || plan.findings.length > 2 || hasMoreEvidence(plan)
-      ? [{ name: `job-${job.id}-plan.txt`, content: text }]
-      : []),
+    ...(plan.tasks.length > MOST_ROWS || outgrowsCard(plan) ? [{ name: `job-${job.id}-plan.txt`, content: text }] : []),
     ...(plan.tasks.some((task) => reassignsOf(task).length > 0)
       ? [{ name: `job-${job.id}-plan.json`, content: JSON.stringify(reassignments(plan)) }]
       : []),

@@ -1,9 +1,8 @@
 import { sortBy } from 'es-toolkit';
-import { bar, line, type Part } from '../domain/view.ts';
+import { line, type Part } from '../domain/view.ts';
 import { bytes, count } from '../domain/wording.ts';
 import type { Plan } from '../steps/plan.ts';
-
-const MOST_BROKERS = 12;
+import { barsFor } from './look.ts';
 
 export function evidenceTable({ table }: Plan, most: number): Part[] {
   if (!table) return [];
@@ -15,14 +14,14 @@ export function evidenceTable({ table }: Plan, most: number): Part[] {
 }
 
 /** In a large cluster, the brokers that change most. Bars show bytes, or counts where no bytes move. */
-export function brokerTable(brokers: Plan['brokers'], most = MOST_BROKERS): Part[] {
+export function brokerTable(brokers: Plan['brokers'], most: number): Part[] {
   const measure = (['bytes', 'replicas', 'leaders'] as const).find((key) =>
     brokers.some(({ before, after }) => before[key] !== after[key]),
   );
   if (!measure) return [];
-  const top = Math.max(...brokers.flatMap(({ before, after }) => [before[measure], after[measure]]));
+  const barOf = barsFor(brokers.flatMap(({ before, after }) => [before[measure], after[measure]]));
   const cells = (amount: number) =>
-    `${bar(amount / top)} ${measure === 'bytes' ? bytes(amount) : count(amount, measure.slice(0, -1))}`;
+    `${barOf(amount)} ${measure === 'bytes' ? bytes(amount) : count(amount, measure.slice(0, -1))}`;
   const changed = sortBy(brokers, [({ before, after }) => -Math.abs(after[measure] - before[measure])]);
   const rows = sortBy(changed.slice(0, most), ['id']).map(({ id, rack, before, after }) => [
     rack === undefined ? `${id}` : `${id} (${rack})`,

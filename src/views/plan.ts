@@ -12,7 +12,10 @@ import { findingLines } from './findings.ts';
 import { cost, schedule } from './plan-cost.ts';
 import { brokerTable, evidenceTable } from './plan-tables.ts';
 
-const MOST_ROWS = 20;
+/** `findings` is for each kind. */
+const ON_A_CARD = { rows: 20, brokers: 12, findings: 2 };
+/** For a card that has no file to hold the rest. */
+export const IN_FULL = { rows: Infinity, brokers: Infinity, findings: Infinity };
 
 export const decisionActions = (job: Job): Action[] => [
   job.confirm === undefined
@@ -25,7 +28,7 @@ export const decisionActions = (job: Job): Action[] => [
 ];
 
 /** The card that an approver decides on. Without a job it is a dry run, or there is nothing to do. */
-export function planCard(plan: Plan, cluster: string, job: Job | undefined, now: number, mostRows = MOST_ROWS): View {
+export function planCard(plan: Plan, cluster: string, job: Job | undefined, now: number, most = ON_A_CARD): View {
   const { tasks, pacing } = plan;
   const timing = estimate(plan, now);
   const looser = plan.lessCareful.map((option) => `${option}=${optionValue(option, pacing)}`);
@@ -48,10 +51,10 @@ export function planCard(plan: Plan, cluster: string, job: Job | undefined, now:
       ...(job ? [people(job)] : []),
       line({ strong: counts(plan) }),
       ...(tasks.length > 0 ? doing : []),
-      ...findingLines(plan.findings, 2),
+      ...findingLines(plan.findings, most.findings),
       ...(isAllBlocked(plan) && !plan.vacates ? [] : plan.notes.map(noteLine)),
-      ...(tasks.length > 0 ? brokerTable(plan.brokers) : []),
-      ...evidenceTable(plan, mostRows),
+      ...(tasks.length > 0 ? brokerTable(plan.brokers, most.brokers) : []),
+      ...evidenceTable(plan, most.rows),
     ],
     actions: job && decisionActions(job),
     footer: job && dotted(`expires ${showTime(job.expiresAt, pacing.zone)}`, `plan ${job.planHash}`),
@@ -69,7 +72,8 @@ function noteLine(note: string): Part {
   return label === undefined ? line(note) : line({ strong: label }, note.slice(label.length));
 }
 
-export const hasMoreEvidence = ({ table = [] }: Plan): boolean => table.length - 1 > MOST_ROWS;
+export const outgrowsCard = ({ table = [], brokers, findings }: Plan): boolean =>
+  table.length - 1 > ON_A_CARD.rows || brokers.length > ON_A_CARD.brokers || findings.length > ON_A_CARD.findings;
 
 function counts({ tasks, unchanged, findings }: Plan): string {
   const blocked = blockedSubjects(findings).size;

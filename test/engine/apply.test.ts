@@ -16,6 +16,20 @@ async function worldWith(text) {
 const planOf = async (text) => (await worldWith(text)).plan('apply moves.json', OPERATOR);
 
 describe('apply', () => {
+  it('does not pass over racks in silence where a broker has none', async () => {
+    const world = await worldWith(file(...CLEAN));
+    world.cluster.brokers.get(6).rack = undefined;
+    expect((await world.plan('apply moves.json', OPERATOR)).blocked).toEqual(['t racks']);
+    expect((await world.plan('apply moves.json accept=racks', OPERATOR)).names).toEqual(['t']);
+  });
+
+  it('names every blocked topic, since a terminal has no file for the rest', async () => {
+    const gone = ['t1', 'u1', 'elsewhere', 'tt'].map((name) => entry(name, 0, [1]));
+    const { text } = await planOf(file(...gone, entry('t', 7, [1]), entry('u', 9, [1])));
+    for (const { topic } of gone) expect(text).toContain(topic);
+    expect(text).toMatch(/partition 7.*partition 9/s);
+  });
+
   it('runs a file, with an election for a changed leader, and only from a terminal', async () => {
     const world = await worldWith(file(...CLEAN));
     await expect(world.ask('apply moves.json')).rejects.toThrow('only in a terminal');

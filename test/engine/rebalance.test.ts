@@ -106,6 +106,52 @@ describe('rebalance', () => {
     expect((await lopsided.plan('rebalance')).text).toContain('Rack b has few brokers');
   });
 
+  it.each([3, 30])('names what stays put on %i brokers, if the chosen topics cannot fill a new one', async (old) => {
+    const topics = [
+      { name: 'large', assignment: ring(old, 1, old), bytes: old * 100 * GB },
+      { name: 'small', assignment: ring(6, 3, old), bytes: GB },
+    ];
+    const world = await createWorld({ racks: noRacks(old + 1), topics });
+    expect((await world.plan('rebalance small')).text).toContain('more than an even share in partitions that stay put');
+  });
+
+  it.each([
+    [2, true],
+    [20, false],
+  ])('promises the bands only if all of its plan will run, with %i topics that it may not move', async (many, kept) => {
+    // Each is the best fit in its turn, so each placement meets one more.
+    const theirs = range(many).map((n) => ({ name: `theirs${n}`, assignment: [[1]], bytes: 100 * MB + n }));
+    const topics = [
+      ...theirs,
+      { name: 'ours', assignment: [[1]], bytes: 110 * MB },
+      { name: 'led', assignment: Array(30).fill([1, 2]), bytes: 0 },
+      { name: '_schemas', assignment: [[2]], bytes: (100 * many - 100) * MB },
+    ];
+    const rights = (name) => (name?.startsWith('theirs') ? ['describe', 'describeConfigs'] : undefined);
+    const world = await createWorld({ racks: noRacks(2), topics, rights });
+    const { text, names } = await world.plan('rebalance tolerance=3%');
+    expect([text.includes('Every broker'), names]).toEqual([kept, kept ? ['ours', 'led'] : ['led']]);
+  });
+
+  it('does not claim to know the time or the sizes where it sees no data', async () => {
+    const world = await createWorld({
+      racks: noRacks(3),
+      topics: [{ name: 't', assignment: ring(8, 2, 2), bytes: 0 }],
+    });
+    expect((await world.plan('rebalance')).text).toMatch(
+      /about \S+ if they are empty.*no partition is known to hold data/s,
+    );
+  });
+
+  it('shows twelve brokers on a card that has a file, and all on one that has none', async () => {
+    const topics = [{ name: 't', assignment: ring(60, 1, 2), bytes: GB }];
+    const world = await createWorld({ racks: noRacks(15), topics });
+    expect((await world.plan('rebalance')).text).not.toContain('change less');
+    expect((await world.ask('rebalance')).text).toContain('3 other brokers change less');
+    await world.runFor(MINUTE);
+    expect(world.chat.messages.map(({ file }) => file?.name)).toContain('job-1-plan.txt');
+  });
+
   it('gives nothing to a cordoned broker, and obeys a cordon that comes after the plan', async () => {
     const world = await createWorld({ racks: noRacks(6), topics: skewed() });
     world.cluster.brokers.get(6).settings['cordoned.log.dirs'] = '*';
@@ -152,6 +198,11 @@ describe('elect', () => {
       [6, 6, 6],
     ]);
     expect((await world.plan('elect')).tasks).toEqual([]);
+  });
+
+  it('does not warn of racks that it leaves as they are', async () => {
+    const world = await createWorld({ topics: [{ name: 't', assignment: Array(4).fill([1, 4]), bytes: MB }] });
+    expect(await world.plan('elect')).toMatchObject({ names: ['t'], findings: [] });
   });
 
   it('hands back what a restart has left with the wrong leader', async () => {

@@ -109,7 +109,9 @@ describe("a cluster's rules", () => {
   it.each([REQUESTER, TERMINAL])('bind %s', async (actor) => {
     const world = await governed({ forbid: ['delete'], requireReason: true });
     await expect(world.ask('delete logs reason=x', actor)).rejects.toThrow('prod forbids delete');
-    await expect(world.ask('scale logs replicas=3', actor)).rejects.toThrow('needs a reason');
+    await expect(world.ask('scale logs replicas=3', actor)).rejects.toThrow(
+      'needs a reason for every change: scale logs replicas=3 reason=<text>',
+    );
     world.policy.readOnly = true;
     const { job, text } = await world.ask('scale logs replicas=3', actor);
     expect([job, text]).toEqual([undefined, expect.stringMatching(/1 topic changes[^]*only a preview/)]);

@@ -175,7 +175,9 @@ it('goes from the copy to an offer to delete, in one thread', async () => {
   expect(await world.stage()).toBe('soak');
   await world.untilStage('readers');
 
+  world.policy.requireReason = true;
   const { job, text } = await world.click('Move billing', REQUESTER);
+  world.policy.requireReason = false;
   expect(text).toContain('reads none again');
   await world.ask(`approve ${job.id}`, APPROVER);
   await world.finish(job.id);

@@ -10,8 +10,8 @@ import { phrase, positional } from '../grammar/fields.ts';
 import { checkNotMoving } from '../planning/checks.ts';
 import { untouched } from '../planning/draft.ts';
 import { planMoves } from '../planning/moves.ts';
-import { surveyOf } from '../planning/survey.ts';
-import { observe } from '../reading/observe.ts';
+import { checkRacks, surveyOf } from '../planning/survey.ts';
+import { gatherFacts } from '../reading/facts.ts';
 import { checkExclusions, isWanted } from '../reading/select.ts';
 
 export const apply = change({
@@ -25,7 +25,7 @@ export const apply = change({
     const { partitions } = parseClusterFile(args.file, await readFile(args.file));
     checkExclusions([...partitions.keys()], terms);
     const wanted = [...partitions.keys()].filter((topic) => isWanted(topic, terms)).sort(byName);
-    const [seen, rights] = await Promise.all([observe(kafka, { focus: () => wanted }), kafka.clusterRights()]);
+    const { seen, rights } = await gatherFacts(kafka, { focus: () => wanted });
     refuseDirectories(seen, args.file, partitions);
     return { seen, rights, partitions };
   },
@@ -34,7 +34,8 @@ export const apply = change({
     const { seen, partitions } = facts;
     const survey = surveyOf(seen, terms.pacing.maxDisk);
     const brokers = new Set(survey.sites.map(({ id }) => id));
-    const earlier = seen.focus.flatMap((topic) => checkFits(seen, brokers, topic, partitions));
+    const misfits = seen.focus.flatMap((topic) => checkFits(seen, brokers, topic, partitions));
+    const earlier = [...misfits, ...checkRacks(seen, seen.focus)];
     const planned = planMoves(facts, survey, terms, seen.focus, earlier, (chosen) =>
       chosen.map((topic) => {
         const from = replicasOf(seen, topic);

@@ -1,6 +1,7 @@
-import { type Finding, warning } from '../../domain/findings.ts';
+import { present } from '../../domain/errors.ts';
+import { blockedSubjects, type Finding, warning } from '../../domain/findings.ts';
 import { ALL } from '../../domain/pacing.ts';
-import { whyUnsized } from '../../domain/seen.ts';
+import { type Seen, whyUnsized } from '../../domain/seen.ts';
 import { parseShare } from '../../domain/units.ts';
 import { agree, bytes, clip, count, list, named, sentence } from '../../domain/wording.ts';
 import type { Piece } from '../../placement/model.ts';
@@ -28,7 +29,7 @@ export const rebalance = change({
     topics: optional(topics),
     tolerance: optional({
       form: '<percent>',
-      help: 'how far from its fair share a broker may end; 5% unless given, and then a little growth since the last run moves nothing',
+      help: 'how far from its fair share a broker may end; without it, 5% and a little slack for growth',
       takes: 'amount',
       parse: parseShare,
     }),
@@ -43,28 +44,32 @@ export const rebalance = change({
     const tolerance = args.tolerance ?? TOLERANCE;
     const earlier = [...seen.focus.flatMap((topic) => checkNotMoving(seen, topic)), ...checkRacks(seen, seen.focus)];
 
-    let result: Rebalance | undefined;
+    let last: { chosen: readonly string[]; result: Rebalance } | undefined;
     const planned = planMoves(facts, survey, terms, seen.focus, earlier, (chosen) =>
       placeWith(survey, chosen, isAiling, (fixed, movable) => {
         // Someone who names a tolerance means it to the letter.
-        result = balance(survey.sites, fixed, movable, tolerance, args.tolerance === undefined ? undefined : 0);
-        return result.targets;
+        const grace = args.tolerance === undefined ? undefined : 0;
+        last = { chosen, result: balance(survey.sites, fixed, movable, tolerance, grace) };
+        return last.result.targets;
       }),
     );
-    const { lowerBound = 0, unit, obstacles = [] } = result ?? {};
+    const { chosen, result } = present(last);
+    const { lowerBound, unit, obstacles } = result;
+    // What the planner says of its plan holds only if all of it runs.
+    const blocked = blockedSubjects(planned.findings);
+    const isWhole = !chosen.some((topic) => blocked.has(topic));
     const ailing = seen.focus.flatMap((topic) => survey.pieces.get(topic)?.filter(isAiling) ?? []);
     const band = `${Number((tolerance * 100).toFixed(2))}%`;
-    const inBands = obstacles.every(({ kind }) => !OUTSIDE.includes(kind));
-    const unsized = seen.focus.map((topic) => whyUnsized(seen, topic)).find(Boolean);
-    const why = unsized ? `sizes cannot be read (${unsized})` : 'the partitions are all one size';
-    const measure = unit === 'replicas' ? `replicas, since ${why}` : 'bytes';
+    const inBands = isWhole && obstacles.every(({ kind }) => !OUTSIDE.includes(kind));
+    const who = survey.sites.some(({ state }) => state === 'closed') ? 'broker that is not cordoned' : 'broker';
+    const measure = unit === 'replicas' ? `replicas, since ${whyByCount(seen)}` : 'bytes';
     return {
       ...planned,
       title: `Rebalance ${args.topics ? clip(args.topics.join(' '), 80) : 'the cluster'}`,
       unchanged: untouched(seen.focus, planned),
-      least: { unit: unit ?? 'bytes', amount: lowerBound },
+      least: isWhole ? { unit, amount: lowerBound } : undefined,
       notes: inBands
-        ? [`Every broker ${planned.tasks.length > 0 ? 'ends' : 'is'} within ${band} of its fair share of ${measure}.`]
+        ? [`Every ${who} ${planned.tasks.length > 0 ? 'ends' : 'is'} within ${band} of its fair share of ${measure}.`]
         : [],
       findings: [
         ...planned.findings,
@@ -74,6 +79,13 @@ export const rebalance = change({
     };
   },
 });
+
+function whyByCount(seen: Seen & { focus: readonly string[] }): string {
+  const unsized = seen.focus.map((topic) => whyUnsized(seen, topic)).find(Boolean);
+  if (unsized) return `sizes cannot be read (${unsized})`;
+  const holdData = seen.focus.some((topic) => seen.sizes.get(topic)?.some(Boolean));
+  return holdData ? 'the partitions are all one size' : 'no partition is known to hold data';
+}
 
 function explain(obstacle: Obstacle, band: string): string {
   const brokers = named('broker', obstacle.brokers);

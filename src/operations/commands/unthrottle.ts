@@ -11,7 +11,7 @@ import { FOR_COPIES } from '../grammar/options.ts';
 import { checkClusterRights, checkTopicRight } from '../planning/checks.ts';
 import { taskFor } from '../planning/draft.ts';
 import { everyBroker } from '../planning/survey.ts';
-import { observe } from '../reading/observe.ts';
+import { gatherFacts } from '../reading/facts.ts';
 import { checkExclusions, isWanted } from '../reading/select.ts';
 
 export const unthrottle = change({
@@ -23,9 +23,8 @@ export const unthrottle = change({
   ignores: FOR_COPIES,
 
   async gather(_args, terms, { kafka, history }) {
-    const [seen, rights, past] = await Promise.all([
-      observe(kafka, { settings: THROTTLE_KEYS.topic }),
-      kafka.clusterRights(),
+    const [{ seen, rights }, past] = await Promise.all([
+      gatherFacts(kafka, { settings: THROTTLE_KEYS.topic }),
       history(),
     ]);
     checkExclusions([...seen.topics.keys()], terms);

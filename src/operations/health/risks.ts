@@ -1,4 +1,4 @@
-// What works now, and would not after the next failure or growth. Each asks the planner whether its fix would help.
+// What works now, and would not after the next failure or growth.
 import { groupBy, maxBy, minBy, partition, upperFirst } from 'es-toolkit';
 import { type Replicas, topicsIn } from '../../domain/cluster.ts';
 import { present } from '../../domain/errors.ts';

@@ -2,8 +2,8 @@ import { compact, range } from 'es-toolkit';
 import { blocker, type Finding, warning } from '../../domain/findings.ts';
 import type { Partitioner } from '../../domain/partitioner.ts';
 import { type Evidence, readingsOf } from '../../domain/usage.ts';
-import { bar } from '../../domain/view.ts';
 import { bytes, count, list, named, percent } from '../../domain/wording.ts';
+import { barsFor } from '../../views/look.ts';
 import { distinctKeys, fits, type Sample, skewOf } from './key-sample.ts';
 
 const MOST_SKEW = 0.25;
@@ -61,9 +61,10 @@ export function keyNote({ sample, partitioner, before, after }: Layouts): string
 }
 
 export function loadTable({ before, after }: Layouts): string[][] {
-  const top = [...before, ...after].reduce((most, load) => Math.max(most, load), 0);
-  if (top === 0) return [];
-  const cell = (load: number | undefined) => (load === undefined ? '' : `${bar(load / top)} ${bytes(load)}`);
+  const loads = [...before, ...after];
+  if (!loads.some(Boolean)) return [];
+  const barOf = barsFor(loads);
+  const cell = (load: number | undefined) => (load === undefined ? '' : `${barOf(load)} ${bytes(load)}`);
   return [
     ['Partition', 'before', 'after'],
     ...before.map((load, partition) => [`${partition}`, cell(load), cell(after[partition])]),

@@ -1,7 +1,7 @@
 import { sumBy, uniq } from 'es-toolkit';
 import { ascending, type BrokerId, brokerIds } from '../../domain/cluster.ts';
 import { type Finding, warning } from '../../domain/findings.ts';
-import type { Course } from '../../domain/flight.ts';
+import { type Course, isReorder } from '../../domain/flight.ts';
 import type { Seen } from '../../domain/seen.ts';
 import { ratesOn } from '../../domain/throttle.ts';
 import { agree, count, named, rate, sentence } from '../../domain/wording.ts';
@@ -22,7 +22,7 @@ export function rackWarnings(seen: Seen, sites: readonly Site[], steps: readonly
   const placeOf = (broker: BrokerId) => rackOf.get(broker) ?? broker;
   const isDoubled = ({ to }: Course) => to.map(placeOf).some((place, at, places) => places.indexOf(place) < at);
   const doubled = steps
-    .flatMap((step) => coursesOf(step).filter(isDoubled))
+    .flatMap((step) => coursesOf(step).filter((course) => !isReorder(course) && isDoubled(course)))
     .map(({ topic, to }) => {
       const places = to.map(placeOf);
       const inOneRack = Math.max(...places.map((place) => sumBy(places, (other) => Number(other === place))));

@@ -33,12 +33,14 @@ export function obstaclesIn(
   const isGrounded = ({ host, floor }: Terrain) => host.band.share < floor + 1e-3;
   const ordinary = terrain.filter(({ giant }) => !giant);
   const even = meanShare(ordinary);
+  const someFallShort = ordinary.some(({ host }) => host.band.high < even);
   const evenIfFree = meanShare(ordinary.filter((one) => !isGrounded(one) && one.host.band.share < one.ceiling - 1e-3));
 
   function shareCause(place: Terrain): Cause | undefined {
     const { host, giant } = place;
     if (giant) return { kind: 'huge-partition', ...pick(giant.piece, ['topic', 'partition', 'bytes']) };
-    if (isGrounded(place)) return host.band.low > even ? { kind: 'fixed-load' } : undefined;
+    if (place.floor > even && (host.band.low > even || someFallShort)) return { kind: 'fixed-load' };
+    if (isGrounded(place)) return undefined;
     return host.band.low > evenIfFree ? { kind: 'small-rack', rack: host.rack } : undefined;
   }
 
