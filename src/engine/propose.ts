@@ -13,7 +13,7 @@ import { tidy } from '../operations/grammar/words.ts';
 import { makePlan } from '../operations/planning/planning.ts';
 import { COMMANDS } from '../operations/registry.ts';
 import { ownedTopics, type Plan } from '../steps/plan.ts';
-import { IN_FULL, planCard } from '../views/plan.ts';
+import { planCard, withoutFile } from '../views/plan.ts';
 import { checkChannel, checkPermitted, refuse } from './authority.ts';
 import { chooseCluster, clusterOf } from './clusters.ts';
 import { draftOf } from './draft.ts';
@@ -60,7 +60,7 @@ export async function propose(deps: Planning, words: string, asker: Asker): Prom
   const [planned] = await Promise.all([planning, preview ? undefined : checkQuota(deps, asker.actor)]);
   const plan = withCaveats(planned.plan, cluster, asker);
   // Only a job in Slack has a file for the rest.
-  const most = atTerminal(asker.actor) || preview || plan.tasks.length === 0 ? IN_FULL : undefined;
+  const most = atTerminal(asker.actor) || preview || plan.tasks.length === 0 ? withoutFile(asker.actor) : undefined;
   if (preview || plan.tasks.length === 0) return { plan, view: planCard(plan, policy.name, undefined, now, most) };
 
   const draft = {

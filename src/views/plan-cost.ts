@@ -19,10 +19,10 @@ export function cost({ tasks, least, pacing: { throttle, parallel } }: Plan, { w
   const byCount = least?.unit === 'replicas' || copied.bytes === 0;
   const amount = byCount ? shown('replicas', copied.replicas) + size : bytes(copied.bytes);
   // A size that is not known counts as nothing.
-  const pace = (perBroker: number) => (copied.bytes > 0 ? `at ${rate(perBroker)} per broker` : 'if they are empty');
+  const proviso = copied.bytes > 0 ? '' : ', if they are empty';
   return dotted(
     `Copies ${amount}${bound(least, copied)}`,
-    throttle === null ? 'unthrottled' : `about ${duration(workMs)} ${pace(throttle)}`,
+    throttle === null ? 'unthrottled' : `about ${duration(workMs)} at ${rate(throttle)} per broker${proviso}`,
     tasks.length > 1 && atATime(parallel),
   );
 }

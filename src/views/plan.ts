@@ -2,6 +2,7 @@ import { sumBy } from 'es-toolkit';
 import { blockedSubjects } from '../domain/findings.ts';
 import type { Job } from '../domain/job.ts';
 import { ALL, type Pacing } from '../domain/pacing.ts';
+import { type Actor, atTerminal } from '../domain/policy.ts';
 import { showTime } from '../domain/time.ts';
 import { type Action, line, type Part, type View } from '../domain/view.ts';
 import { agree, count, duration, list, rate } from '../domain/wording.ts';
@@ -12,10 +13,12 @@ import { findingLines } from './findings.ts';
 import { cost, schedule } from './plan-cost.ts';
 import { brokerTable, evidenceTable } from './plan-tables.ts';
 
-/** `findings` is for each kind. */
-const ON_A_CARD = { rows: 20, brokers: 12, findings: 2 };
-/** For a card that has no file to hold the rest. */
-export const IN_FULL = { rows: Infinity, brokers: Infinity, findings: Infinity };
+/** `findings` is for each kind, and `names` for each finding. */
+const ON_A_CARD = { rows: 20, brokers: 12, findings: 2, names: 6 };
+const IN_FULL = { rows: Infinity, brokers: Infinity, findings: Infinity, names: Infinity };
+
+/** For a card with no file to hold the rest. Slack cuts a long message short, so there only its last table may grow. */
+export const withoutFile = (actor: Actor) => (atTerminal(actor) ? IN_FULL : { ...ON_A_CARD, rows: Infinity });
 
 export const decisionActions = (job: Job): Action[] => [
   job.confirm === undefined
@@ -51,7 +54,7 @@ export function planCard(plan: Plan, cluster: string, job: Job | undefined, now:
       ...(job ? [people(job)] : []),
       line({ strong: counts(plan) }),
       ...(tasks.length > 0 ? doing : []),
-      ...findingLines(plan.findings, most.findings),
+      ...findingLines(plan.findings, most.findings, most.names),
       ...(isAllBlocked(plan) && !plan.vacates ? [] : plan.notes.map(noteLine)),
       ...(tasks.length > 0 ? brokerTable(plan.brokers, most.brokers) : []),
       ...evidenceTable(plan, most.rows),

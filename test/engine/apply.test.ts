@@ -1,3 +1,4 @@
+import { range } from 'es-toolkit';
 import { describe, expect, it } from 'vitest';
 import { createWorld, MB, ring } from './world.ts';
 
@@ -17,14 +18,14 @@ const planOf = async (text) => (await worldWith(text)).plan('apply moves.json', 
 
 describe('apply', () => {
   it('does not pass over racks in silence where a broker has none', async () => {
-    const world = await worldWith(file(...CLEAN));
+    const world = await worldWith(file(...CLEAN, entry('u', 0, [1, 2])));
     world.cluster.brokers.get(6).rack = undefined;
     expect((await world.plan('apply moves.json', OPERATOR)).blocked).toEqual(['t racks']);
     expect((await world.plan('apply moves.json accept=racks', OPERATOR)).names).toEqual(['t']);
   });
 
   it('names every blocked topic, since a terminal has no file for the rest', async () => {
-    const gone = ['t1', 'u1', 'elsewhere', 'tt'].map((name) => entry(name, 0, [1]));
+    const gone = range(9).map((n) => entry(`elsewhere-${n}`, 0, [1]));
     const { text } = await planOf(file(...gone, entry('t', 7, [1]), entry('u', 9, [1])));
     for (const { topic } of gone) expect(text).toContain(topic);
     expect(text).toMatch(/partition 7.*partition 9/s);

@@ -139,17 +139,18 @@ describe('rebalance', () => {
       topics: [{ name: 't', assignment: ring(8, 2, 2), bytes: 0 }],
     });
     expect((await world.plan('rebalance')).text).toMatch(
-      /about \S+ if they are empty.*no partition is known to hold data/s,
+      /at 50 MB\/s per broker, if they are empty.*no partition is known to hold data/s,
     );
   });
 
-  it('shows twelve brokers on a card that has a file, and all on one that has none', async () => {
+  it('shows twelve brokers in Slack, with a file for the rest, and all in a terminal', async () => {
     const topics = [{ name: 't', assignment: ring(60, 1, 2), bytes: GB }];
     const world = await createWorld({ racks: noRacks(15), topics });
-    expect((await world.plan('rebalance')).text).not.toContain('change less');
+    expect((await world.plan('rebalance', 'cli:operator')).text).not.toContain('change less');
     expect((await world.ask('rebalance')).text).toContain('3 other brokers change less');
     await world.runFor(MINUTE);
     expect(world.chat.messages.map(({ file }) => file?.name)).toContain('job-1-plan.txt');
+    expect((await world.ask('status 1')).text).toContain('3 other brokers change less');
   });
 
   it('gives nothing to a cordoned broker, and obeys a cordon that comes after the plan', async () => {

@@ -1,4 +1,5 @@
-import { numbersOf } from '../../domain/cluster.ts';
+import { isEqual } from 'es-toolkit';
+import { numbersOf, topicsIn } from '../../domain/cluster.ts';
 import { type ClusterFile, parseClusterFile } from '../../domain/cluster-file.ts';
 import { present, Refusal } from '../../domain/errors.ts';
 import { blocker, type Finding } from '../../domain/findings.ts';
@@ -9,7 +10,7 @@ import { change } from '../command.ts';
 import { phrase, positional } from '../grammar/fields.ts';
 import { checkNotMoving } from '../planning/checks.ts';
 import { untouched } from '../planning/draft.ts';
-import { planMoves } from '../planning/moves.ts';
+import { type Placed, planMoves } from '../planning/moves.ts';
 import { checkRacks, surveyOf } from '../planning/survey.ts';
 import { gatherFacts } from '../reading/facts.ts';
 import { checkExclusions, isWanted } from '../reading/select.ts';
@@ -34,18 +35,18 @@ export const apply = change({
     const { seen, partitions } = facts;
     const survey = surveyOf(seen, terms.pacing.maxDisk);
     const brokers = new Set(survey.sites.map(({ id }) => id));
+    function placed(topic: string): Placed {
+      const from = replicasOf(seen, topic);
+      return {
+        topic,
+        from,
+        to: from.map((today, partition) => partitions.get(topic)?.get(partition)?.replicas ?? today),
+      };
+    }
+    const changing = topicsIn(seen.focus.map(placed).filter(({ from, to }) => !isEqual(from, to)));
     const misfits = seen.focus.flatMap((topic) => checkFits(seen, brokers, topic, partitions));
-    const earlier = [...misfits, ...checkRacks(seen, seen.focus)];
-    const planned = planMoves(facts, survey, terms, seen.focus, earlier, (chosen) =>
-      chosen.map((topic) => {
-        const from = replicasOf(seen, topic);
-        return {
-          topic,
-          from,
-          to: from.map((today, partition) => partitions.get(topic)?.get(partition)?.replicas ?? today),
-        };
-      }),
-    );
+    const earlier = [...misfits, ...checkRacks(seen, changing)];
+    const planned = planMoves(facts, survey, terms, changing, earlier, (chosen) => chosen.map(placed));
     return { ...planned, title: `Apply ${clip(args.file, 80)}`, unchanged: untouched(seen.focus, planned) };
   },
 });

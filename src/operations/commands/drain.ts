@@ -84,7 +84,7 @@ export const drain = change({
       findings: [
         ...planned.findings,
         ...leftBehind,
-        ...(planned.tasks.length === 0 ? checkNoneArriving(yielding, args.brokers) : []),
+        ...(planned.tasks.length === 0 ? checkNoneArriving(today, yielding, args.brokers) : []),
         ...unknownWarnings(today, args.brokers),
       ],
     };

@@ -54,10 +54,11 @@ export const rebalance = change({
       }),
     );
     const { chosen, result } = present(last);
-    const { lowerBound, unit, obstacles } = result;
+    const { lowerBound, unit } = result;
     // What the planner says of its plan holds only if all of it runs.
     const blocked = blockedSubjects(planned.findings);
     const isWhole = !chosen.some((topic) => blocked.has(topic));
+    const obstacles = isWhole ? result.obstacles : [];
     const ailing = seen.focus.flatMap((topic) => survey.pieces.get(topic)?.filter(isAiling) ?? []);
     const band = `${Number((tolerance * 100).toFixed(2))}%`;
     const inBands = isWhole && obstacles.every(({ kind }) => !OUTSIDE.includes(kind));

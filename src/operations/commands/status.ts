@@ -6,7 +6,7 @@ import { people } from '../../views/common.ts';
 import { jobCard } from '../../views/job.ts';
 import { jobList } from '../../views/job-list.ts';
 import { checklist, hasChecklist, reportOf } from '../../views/migration.ts';
-import { IN_FULL, planCard } from '../../views/plan.ts';
+import { planCard, withoutFile } from '../../views/plan.ts';
 import { topicTable } from '../../views/plan-detail.ts';
 import { summary } from '../../views/summary.ts';
 import { look } from '../command.ts';
@@ -25,7 +25,7 @@ export const status = look({
     const job = await past.job(args.job);
     if (awaitsApproval(job)) {
       const plan = await past.plan(job.id);
-      const card = planCard(plan, job.cluster, job, now, IN_FULL);
+      const card = planCard(plan, job.cluster, job, now, withoutFile(actor));
       return { ...card, parts: [...card.parts, ...topicTable(plan)] };
     }
     const card = jobCard(job);

@@ -24,9 +24,11 @@ export function asIfReverted(seen: Seen, yielding: readonly Job[]): Pick<Seen, '
 }
 
 /** For a drain with nothing of its own to move. It makes no job, so nothing would give way to it. */
-export const checkNoneArriving = (yielding: readonly Job[], draining: readonly BrokerId[]): Finding[] =>
+export const checkNoneArriving = (seen: Seen, yielding: readonly Job[], draining: readonly BrokerId[]): Finding[] =>
   yielding.flatMap((job) => {
-    const arriving = flightsOf(job).filter(({ added }) => added.some((broker) => draining.includes(broker)));
+    const arriving = flightsOf(job).filter(
+      (flight) => flight.added.some((broker) => draining.includes(broker)) && canRevert(flight, seen),
+    );
     const message = `job ${job.id} is copying it there, and this drain has nothing else to move. To take it back: cancel ${job.id}.`;
     return topicsIn(arriving).map((topic) => blocker('moving', topic, message));
   });
