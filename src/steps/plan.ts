@@ -68,7 +68,10 @@ export const risksOffsets = (tasks: readonly Task[]): boolean =>
   destroys(tasks) || stepsOf(tasks).some((step) => kindOf(step).movesGroups);
 
 export const isFinal = (tasks: readonly Task[]): boolean =>
-  stepsOf(tasks).every((step) => kindOf(step).irreversible?.(step) !== undefined && !kindOf(step).inverse);
+  stepsOf(tasks)
+    // It only tends the partitions that the step before it added.
+    .filter(({ kind }) => kind !== 'awaitReaders')
+    .every((step) => kindOf(step).irreversible?.(step) !== undefined && !kindOf(step).inverse);
 
 /** Where replicas and leaders sit is the cluster's business, so such a task gives no topic. Anything else is the owners'. */
 export function ownedTopics(tasks: readonly Task[]): (string | undefined)[] {

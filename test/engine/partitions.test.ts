@@ -9,6 +9,13 @@ const member = (partitions) => new Map(Object.entries(partitions));
 const offsets = (name, partitions) => range(partitions).map((partition) => ({ topic: name, partition, offset: '5' }));
 
 describe('adding partitions', () => {
+  it('and no more offers no undo', async () => {
+    const world = await createWorld({ topics: [topic('t')] });
+    await world.run('scale t partitions=4');
+    expect(await world.summary()).not.toContain('[Undo]');
+    await expect(world.ask('undo 1')).rejects.toThrow('cannot be undone. Kafka cannot remove partitions');
+  });
+
   it.each([
     [3, 2, 3],
     [3, 3, 2],
