@@ -1,3 +1,4 @@
+import { attempt } from 'es-toolkit';
 import type { Redis } from 'ioredis';
 import * as z from 'zod';
 import { Refusal } from '../domain/errors.ts';
@@ -8,7 +9,8 @@ const Versioned = z.object({ format: z.number() });
 export class DamagedRecord extends Error {}
 
 export function decode<T>(schema: z.ZodType<T>, text: string): T {
-  const stored: unknown = JSON.parse(text);
+  const [broken, stored] = attempt((): unknown => JSON.parse(text));
+  if (broken) throw new DamagedRecord('A record in Redis is damaged: it is not JSON.');
   const parsed = schema.safeParse(stored);
   if (parsed.success) return parsed.data;
   const format = Versioned.safeParse([stored].flat()[0]).data?.format ?? FORMAT;

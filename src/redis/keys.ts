@@ -7,7 +7,7 @@ function feedName(feed: Feed): string {
   return `watch:${feed.clusterId}${feed.alert === undefined ? '' : `:alert:${feed.alert}`}`;
 }
 
-/** Every key that Steward keeps, apart from BullMQ's. docs/architecture.md says what each holds. */
+/** Every key that Steward keeps, apart from BullMQ's and those in lanes.ts. docs/architecture.md says what each holds. */
 export const keysUnder = (prefix: string) => ({
   lastJob: `${prefix}:last-job`,
   request: (id: string) => `${prefix}:request:${id}`,

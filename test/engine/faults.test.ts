@@ -17,12 +17,17 @@ async function twoTopics() {
   return { world, redis };
 }
 
-const FAULTS = {
-  async 'a damaged task'({ redis }) {
+const damaging =
+  (text) =>
+  async ({ redis }) => {
     const task = await redis.hget('job:1:tasks', '0');
-    await redis.hset('job:1:tasks', '0', '{"name":1}');
+    await redis.hset('job:1:tasks', '0', text);
     return () => redis.hset('job:1:tasks', '0', task);
-  },
+  };
+
+const FAULTS = {
+  'a damaged task': damaging('{"name":1}'),
+  'a task that is cut short': damaging('{"name"'),
   'a check that throws'() {
     const kind = kindOf({ kind: 'reassign' });
     const { check } = kind;
