@@ -9,7 +9,8 @@ import type { Want } from './throttle-wants.ts';
 /** More of our values than a stale read could still show. */
 const REMEMBERED_VALUES = 5;
 
-export type ThrottleWrite = { entry: LedgerEntry; value: string | null; restores: boolean };
+/** `asFound` is for a restoration of what already reads as it was found. */
+export type ThrottleWrite = { entry: LedgerEntry; value: string | null; restores: boolean; asFound?: boolean };
 
 export type ThrottlePlan = {
   /** To be saved before any of the writes. */
@@ -83,7 +84,7 @@ function restore(plan: ThrottlePlan, known: LedgerEntry, settings: Settings, now
   // Reading the earlier value proves nothing, since our write may not show yet. A stranger's value does.
   const replaced = entry.found === today && today !== known.found;
   plan.ledger.push(replaced ? { ...entry, restoredAt: now } : entry);
-  if (!replaced) plan.writes.push({ entry, value: entry.found, restores: true });
+  if (!replaced) plan.writes.push({ entry, value: entry.found, restores: true, asFound: today === entry.found });
 }
 
 const entriesOf = (list: string | null | undefined): string[] =>

@@ -39,7 +39,9 @@ export async function writeAll(kafka: KafkaWriter, { changes, throttles, writes 
   const rejections = await kafka.configure(groups.map(toConfigure));
   const failures = new Map(rejections.map(({ item, failure }) => [resourceKey(item.resource), failure]));
   const failed = ({ entry }: ThrottleWrite) => failures.get(resourceKey(entry.resource));
-  const restored = throttles.writes.filter((write) => write.restores && !failed(write));
+  // What Kafka refused to set it will refuse to clear, however often it is asked.
+  const wasNeverSet = (write: ThrottleWrite) => write.asFound === true && failed(write)?.transient === false;
+  const restored = throttles.writes.filter((write) => write.restores && (!failed(write) || wasNeverSet(write)));
 
   const unreadable = { code: 'UNREACHABLE', message: 'its present value cannot be read', transient: true };
   const unthrottled = [

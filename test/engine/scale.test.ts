@@ -223,5 +223,8 @@ describe('failure', () => {
     expect(await world.summary()).toContain('the throttle could not be set on broker 3');
     expect(world.cluster.replicas('t')).toEqual([[3, 1]]);
     expect(world.cluster.allSettings()).toEqual({});
+    expect(await world.summary()).not.toContain('cannot be restored');
+    await world.runFor(60 * SECOND);
+    expect(await world.store.ledger('model')).toEqual([]);
   });
 });
