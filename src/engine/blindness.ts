@@ -20,7 +20,7 @@ export async function noteBlindness(
     offers: [],
   };
   const changes = jobs
-    .filter(({ state, work }) => state !== 'paused' && work.waiting?.for !== 'time')
+    .filter(({ state, work }) => state !== 'paused' && (work.waiting?.until ?? 0) <= now)
     .map((job) => {
       const { blindSince = now } = job.work;
       const alerts = now - blindSince < BLIND_ALERT_MS ? job.alerts : [...job.alerts, alert];

@@ -1,5 +1,5 @@
 import { isEqual, partition } from 'es-toolkit';
-import { Denied, present, Refusal, Unreachable } from '../domain/errors.ts';
+import { isExpected, present, Refusal } from '../domain/errors.ts';
 import type { Job } from '../domain/job.ts';
 import type { Kafka } from '../domain/kafka.ts';
 import type { Snapshot } from '../domain/snapshot.ts';
@@ -71,13 +71,13 @@ export function createPass(deps: Reconciling): (epoch: number) => Promise<NextLo
     const hands = await Promise.all(jobs.map((job) => load(deps, job)));
     const lookedAt = now();
     const { seen, seenAt, ...intent } = await lookAndDecide(pass, hands, books).catch(async (error: unknown) => {
-      if (error instanceof Unreachable || error instanceof Denied) await noteBlindness(deps, epoch, jobs, error);
+      if (isExpected(error)) await noteBlindness(deps, epoch, jobs, error);
       throw error;
     });
     const { decision } = intent;
     if (now() - lookedAt > FRESH_LOOK_MS && !(await stillHolds(kafka, decision, seen))) return AT_ONCE;
     // Only moves have just been checked again. A deletion rests on the look alone.
-    const checkedAt = deletes(decision) ? seenAt : now();
+    const checkedAt = mayDelete(decision) ? seenAt : now();
 
     const changes = decision.changes.filter(({ job }, index) => !isSame(job, present(jobs[index])));
     const outcome = await saveIntent(pass, intent, changes, books);
@@ -92,8 +92,9 @@ export function createPass(deps: Reconciling): (epoch: number) => Promise<NextLo
 
 const hasWrites = ({ writes, throttles }: Decision) => writes.length + throttles.writes.length > 0;
 
-const deletes = ({ writes }: Decision) =>
-  writes.some(({ write }) => write.kind === 'deleteTopic' || write.kind === 'truncate');
+/** A setting can delete records too. */
+const mayDelete = ({ writes }: Decision) =>
+  writes.some(({ write }) => ['deleteTopic', 'truncate', 'configure'].includes(write.kind));
 
 async function lookAndDecide({ deps, memory }: Pass, hands: readonly Hand[], books: Books) {
   const sound = hands.filter(({ fault }) => !fault);

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { sumBy } from 'es-toolkit';
 import { present } from '../domain/errors.ts';
 import type { Run } from '../domain/job.ts';
-import type { Seen } from '../domain/seen.ts';
+import { resourceKey, type Seen, topicResource } from '../domain/seen.ts';
 import { kindOf } from '../steps/kinds.ts';
 import { copyBytesOf, type Task } from '../steps/plan.ts';
 import { type Done, SETTLE_MS, type Turn, type Waiting, type Write } from '../steps/step.ts';
@@ -29,8 +29,8 @@ export function advanceRun(run: Run, task: Task, turn: Turn): Advanced {
   const { seen, now } = turn;
   const lost = lostTopic(task, seen);
   if (run.stopping && lost === undefined) return windDown(run, run.stopping, task, turn);
-  // With its topic gone there is nothing to revert, and nothing to come back to.
-  if (run.stopping) return { run: { ...run, flights: [] }, writes: [], ending: { as: 'skipped', detail: lost } };
+  // With its topic out of sight nothing can be reverted. Any move that Kafka still lists keeps its throttle.
+  if (run.stopping) return { run, writes: [], ending: { as: 'skipped', detail: lost } };
 
   // A task that may not begin has nothing to judge yet. What it would see could be a rival job's own move.
   if (!turn.may.write && run.stepsStarted === 0 && run.flights.length === 0)
@@ -72,6 +72,9 @@ function finishStep(
 function lostTopic(task: Task, seen: Seen): string | undefined {
   const lost = task.topics.find(({ name, id }) => id !== undefined && seen.topics.get(name)?.id !== id);
   if (!lost) return undefined;
+  const answer = seen.settings.get(resourceKey(topicResource(lost.name)));
+  if (answer?.ok === false && answer.failure.code === 'TOPIC_AUTHORIZATION_FAILED')
+    return "Steward's account may no longer see it";
   return seen.topics.has(lost.name) ? 'it was deleted and created again after the plan was made' : 'it was deleted';
 }
 

@@ -5,13 +5,11 @@ import type { Run } from '../domain/job.ts';
 import { type Seen, without } from '../domain/seen.ts';
 import { checkMoves, deadDependencies } from './move-checks.ts';
 import { positionOf } from './position.ts';
-import type { Turn, Verdict, Waiting } from './step.ts';
+import { type Turn, type Verdict, type Waiting, WRITE_LINGERS_MS } from './step.ts';
 import { Load, nextWave } from './wave.ts';
 
 /** A wave that will copy for longer than this waits for its partitions' traffic to be measured. */
 const WORTH_MEASURING_SECONDS = 5;
-/** Kafka can apply a write well after its answer has timed out. */
-const WRITE_LINGERS_MS = 15_000;
 
 /** Picks a topic's next wave if none is out, and sends whatever Kafka has not yet taken, checking everything afresh. */
 export function dispatch(

@@ -2,8 +2,8 @@ import { inSyncOn } from '../domain/cluster.ts';
 import { type Flight, leaderOf, measure } from '../domain/flight.ts';
 import { isLive, type Seen } from '../domain/seen.ts';
 import { minIsrOf } from './min-isr.ts';
-import { positionOf } from './position.ts';
-import { SETTLE_MS, type Write } from './step.ts';
+import { type Position, positionOf } from './position.ts';
+import { SETTLE_MS, WRITE_LINGERS_MS, type Write } from './step.ts';
 
 /** Long enough for a read to show the last write, when what it shows is plausible. */
 const BRIEF_SETTLE_MS = 1000;
@@ -38,7 +38,6 @@ export function revert(flights: readonly Flight[], seen: Seen, now: number, last
   for (const flight of flights.map((earlier) => measure(earlier, seen, now))) {
     const { topic, partition, from, refused } = flight;
     const position = positionOf(flight, seen);
-    const plausible = position === 'from' || position === 'to' || position === 'foreign';
 
     if (position === 'moving' && (refused !== undefined || !canRevert(flight, seen))) result.kept.push(flight);
     else if (position === 'moving' || (position === 'shuffled' && flight.cancelled && refused === undefined)) {
@@ -47,9 +46,15 @@ export function revert(flights: readonly Flight[], seen: Seen, now: number, last
         item: { topic, partition, replicas: position === 'moving' ? null : from },
       });
       result.unsettled.push({ ...flight, cancelled: true });
-    } else if (now - lastWriteAt < (plausible ? BRIEF_SETTLE_MS : SETTLE_MS)) result.unsettled.push(flight);
+    } else if (now - lastWriteAt < settlingMs(flight, position)) result.unsettled.push(flight);
   }
   return result;
+}
+
+/** How long after the last write this position may still change. */
+function settlingMs({ listed, refused }: Flight, position: Position): number {
+  if (position === 'from' && !listed && refused === undefined) return WRITE_LINGERS_MS;
+  return position === 'from' || position === 'to' || position === 'foreign' ? BRIEF_SETTLE_MS : SETTLE_MS;
 }
 
 export const canFinish = (flight: Flight, seen: Seen): boolean =>

@@ -12,6 +12,8 @@ export type Write = { [Kind in keyof Writes]: { kind: Kind; item: Writes[Kind] }
 
 /** Reads trail writes by milliseconds. What still looks wrong after this long is no stale read. */
 export const SETTLE_MS = 5000;
+/** Kafka can apply a write well after its answer has timed out. */
+export const WRITE_LINGERS_MS = 15_000;
 
 /** What a step may know, and may begin, in one pass. Whatever it has already begun, it always sees through. */
 export type Turn = Evidence & {
@@ -84,7 +86,7 @@ export type StepKind<Step> = {
   receivers?(step: Step): readonly BrokerId[];
   /** What a pass must read for it, beyond layout and sizes. */
   needs?(step: Step): Needs;
-  /** It overwrites groups' offsets, so the job's snapshot must hold them. */
+  /** It overwrites groups' offsets, so the job's snapshot holds them, if they can be read. */
   movesGroups?: true;
   /** It changes which partition a key belongs in, which a running shrink of the topic could not follow. */
   repartitions?: true;

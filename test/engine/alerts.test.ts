@@ -1,6 +1,6 @@
 import { range } from 'es-toolkit';
 import { describe, expect, it } from 'vitest';
-import { Unreachable } from '../../src/domain/errors.ts';
+import { Refusal, Unreachable } from '../../src/domain/errors.ts';
 import { LISTS, RATES } from '../../src/domain/throttle.ts';
 import { APPROVER, createWorld, dead, GB, MB, MINUTE, noRacks, SECOND, topic } from './world.ts';
 
@@ -88,6 +88,24 @@ describe('an alert names the cause', () => {
     world.cluster.controllerUp = true;
     expect((await world.finish()).tally.done).toBe(1);
     expect(world.alerts()).toEqual([expect.stringContaining('Cleared')]);
+  });
+
+  it('when Kafka refuses the login', async () => {
+    const world = await midMove();
+    world.kafka.layout = () => Promise.reject(new Refusal('Kafka refused the login.'));
+    for (const _ of range(12)) await world.step().catch(() => world.cluster.advance(SECOND));
+    expect((await world.job()).alerts).toMatchObject([{ message: expect.stringContaining('refused the login') }]);
+  });
+
+  it('when a job is due to start and Kafka cannot be read, and not before', async () => {
+    const world = await createWorld({ topics: [{ name: 't', assignment: [[1, 2]], bytes: MB }] });
+    await world.start('scale t replicas=3 at=2m');
+    await world.runFor(10 * SECOND);
+    world.cluster.controllerUp = false;
+    await world.runFor(100 * SECOND);
+    expect(world.alerts()).toEqual([]);
+    await world.runFor(30 * SECOND);
+    expect(world.alerts()).toEqual([expect.stringContaining('Steward cannot see the cluster')]);
   });
 
   it('and a long healthy move raises none', async () => {
