@@ -17,7 +17,11 @@ export type Abort = z.infer<typeof Abort>;
 export const abort: StepKind<Abort> = {
   check({ topic, moves }, run, turn) {
     const { seen, now } = turn;
-    const flights = moves.map(({ partition, from, to }) => launch(courseOf(topic, partition, from, to), seen, now));
+    const flights = moves.map(({ partition, from, to }) => ({
+      ...launch(courseOf(topic, partition, from, to), seen, now),
+      // The plan saw each of them running.
+      listed: true,
+    }));
     const at = (position: string) =>
       flights.filter((flight) => positionOf(flight, seen) === position).map(({ partition }) => partition);
 

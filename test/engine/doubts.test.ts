@@ -37,6 +37,14 @@ it('a cancel waits for a move whose request timed out, and takes it back when it
   expect([(await world.job()).state, world.cluster.replicas('t')]).toEqual(['cancelled', [[1, 2]]]);
 });
 
+it("an abort does not wait like that, since another's move was seen running", async () => {
+  const world = await createWorld({ topics: [topic('t', [[1, 2]], 900 * GB)] });
+  await world.kafka.reassign([{ topic: 't', partition: 0, replicas: [1, 2, 3] }]);
+  const { startedAt, endedAt, tally } = await world.run('abort t');
+  expect(tally.done).toBe(1);
+  expect(endedAt - startedAt).toBeLessThan(5 * SECOND);
+});
+
 it('a setting that deletes records is not written on a look that has grown old', async () => {
   const world = await createWorld({ topics: [topic('t', [[1, 2]]), topic('u', [[1, 2]])] });
   await world.start('config t retention.ms=1h grace=1m');
