@@ -69,7 +69,7 @@ function attempt(board: Board, goal: Goal, turn: number): boolean {
   const rest = lumps.length > 0 ? drafts.filter(({ weight }) => !(weight > lump * share)) : drafts;
   const offer = { drafts: lumps.concat(dice.shuffle(rest)), overshoot: median, admits: isUseful };
 
-  unstack(board, lumps);
+  unstack(board, lumps, turn % 2 === 1);
   sweep(open, { drafts: dice.shuffle(drafts.filter(isCopied)), overshoot: Infinity, admits: isFree });
   if (tidy) sweep(open, { ...offer, admits: isTidy(piles) });
   sweep(open, offer);

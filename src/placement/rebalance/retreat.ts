@@ -5,7 +5,7 @@
  * Each run has a fresh budget, and could creep a little further. To stop that, a plan that gives up a margin is run
  * only if it gains many times as much, which what is left for a second run seldom does.
  */
-import { assign, type Board, bookmark, copiedOn, type Host } from '../board.ts';
+import { assign, type Board, bookmark, copiedOn, type Host, isCopied } from '../board.ts';
 import { excessOf, reachedBy } from './bands.ts';
 import { astray } from './blemishes.ts';
 import { type Goal, isMet } from './goal.ts';
@@ -49,6 +49,8 @@ export function retreat(board: Board, goal: Goal, grace: number, { isWorthIt, is
     if (isWorthIt(needed)) insist(board, aim, (host) => reachedBy(host, Math.floor(margin * host.band.share)), EFFORT);
     if (!isWorthIt(needed)) for (const draft of drafts) assign(draft, draft.before);
     if (!isKept(aim)) continue;
+    // Leaving a new broker empty would break a promise too, and a plainer one.
+    if (!drafts.some(isCopied) && open.some((host) => astray(host, host.replicas) > 0)) break;
     if (isFinal()) return new Set(open.filter((host, at) => excessOf(host, host.load) > (nearest[at] ?? 0)));
     // So little is left that a second run could afford it.
     aim = { ...goal, budget: 0.95 * copiedOn(board) };
