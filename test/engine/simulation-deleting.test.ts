@@ -33,6 +33,14 @@ async function simulate(seed) {
     ends: partitions.map(cluster.endOf),
     groups: [...cluster.groups.keys()].filter((group) => group.startsWith(name)),
   });
+  /** Whether a new retention reaches any record. If not, a new reader loses nothing by it. */
+  const expiresAny = (name, { settings }) =>
+    cluster.topics.get(name).partitions.some((state) =>
+      state.log.batches.some(({ time }, at) => {
+        const end = state.log.batches[at + 1]?.offset ?? cluster.endOf(state);
+        return end > state.log.start && time <= cluster.now - Number(settings['retention.ms']);
+      }),
+    );
   const say = (words, actor = APPROVER) =>
     world.ask(words, actor).catch((error) => {
       if (!(error instanceof Refusal || error instanceof Unreachable)) throw error;
@@ -57,7 +65,8 @@ async function simulate(seed) {
         then.id === today.id &&
         (call !== 'deleteTopic' || sum(then.ends) === sum(today.ends)) &&
         (call !== 'truncate' || Number(item.offset) <= then.ends[item.partition]) &&
-        today.groups.every((group) => then.groups.includes(group))
+        (today.groups.every((group) => then.groups.includes(group)) ||
+          (call === 'configure' && !expiresAny(name, item)))
       );
     };
     judged++;

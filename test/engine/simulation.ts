@@ -50,8 +50,11 @@ export async function simulate(seed: number, events: number) {
   world.beforeWrite = async (call, items) => {
     if (call === 'reassign') for (const item of items) broken.push(...(await judgeMove(world, await jobs(), item)));
   };
-  world.afterWrite = () => {
-    if (--crashIn === 0) throw new Crash();
+  world.afterWrite = (call) => {
+    if (--crashIn !== 0) return;
+    // It will be posted again, and only that copy can be edited.
+    if (call === 'post') world.chat.messages.at(-1).view = { parts: [] };
+    throw new Crash();
   };
 
   const say = async (words, actor) => {
