@@ -17,6 +17,8 @@ type Style = {
   lump: number;
   /** Whether it will copy more to keep topics spread and counts fair. */
   tidy: boolean;
+  /** Whether lumps may take a host deep into its band, so that fewer small pieces need to move. */
+  bold?: true;
 };
 
 /** Tried in turn until one keeps every promise, which the first usually does. */
@@ -25,7 +27,7 @@ const STYLES: readonly Style[] = [
   { lump: 0.03, tidy: true },
   { lump: 0.1, tidy: false },
   { lump: Infinity, tidy: true },
-  { lump: 0.1, tidy: true },
+  { lump: 0.1, tidy: true, bold: true },
   { lump: Infinity, tidy: false },
 ];
 
@@ -62,7 +64,7 @@ function keepBest(board: Board, goal: Goal, turns: number): boolean {
 function attempt(board: Board, goal: Goal, turn: number): boolean {
   const { piles, tolerance, median } = goal;
   const { open, drafts } = board;
-  const { lump, tidy } = present(STYLES[turn]);
+  const { lump, tidy, bold } = present(STYLES[turn]);
   const dice = diceOf(turn);
   const share = meanBy(open, (host) => host.band.share);
   const lumps = drafts.filter(({ weight }) => weight > lump * share).sort(largestFirst);
@@ -71,6 +73,7 @@ function attempt(board: Board, goal: Goal, turn: number): boolean {
 
   unstack(board, lumps, turn % 2 === 1);
   sweep(open, { drafts: dice.shuffle(drafts.filter(isCopied)), overshoot: Infinity, admits: isFree });
+  if (bold) sweep(open, { drafts: lumps, overshoot: Infinity, admits: isUseful });
   if (tidy) sweep(open, { ...offer, admits: isTidy(piles) });
   sweep(open, offer);
   if (open.some(isOutside))
